@@ -1,0 +1,20 @@
+function(forepanel_warnings target)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                           $<$<BOOL:${FOREPANEL_WERROR}>:-Werror>)
+    # GCC 12 raises these falsely inside the standard library (GCC bugs 105329 and 80635).
+    target_compile_options(${target} PRIVATE
+      $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+  endif()
+endfunction()
+
+# No -ffast-math: NaN carries meaning here.
+function(forepanel_speed target)
+  target_compile_definitions(${target} PRIVATE EIGEN_DONT_PARALLELIZE)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
+    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT EMSCRIPTEN)
+      target_compile_options(${target} PRIVATE -march=${FOREPANEL_X86_ARCH})
+    endif()
+  endif()
+endfunction()

@@ -1,0 +1,22 @@
+find_package(GTest QUIET)
+if(NOT GTest_FOUND)
+  include(FetchContent)
+  set(INSTALL_GTEST OFF)
+  FetchContent_Declare(googletest SYSTEM
+    URL https://github.com/google/googletest/archive/refs/tags/v1.15.2.tar.gz)
+  FetchContent_MakeAvailable(googletest)
+endif()
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(forepanel_tests ${test_sources})
+target_include_directories(forepanel_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(forepanel_tests
+  PRIVATE forepanel Eigen3::Eigen Boost::headers GTest::gtest_main)
+forepanel_warnings(forepanel_tests)
+forepanel_speed(forepanel_tests)
+if(NOT MSVC)
+  target_compile_options(forepanel_tests PRIVATE -O1)  # Compiles twice as fast as -O3.
+endif()
+
+include(GoogleTest)
+gtest_discover_tests(forepanel_tests DISCOVERY_MODE PRE_TEST)
