@@ -1,0 +1,275 @@
+"""Which column holds the id, the time and the target.
+
+Names decide first, then types and content. Where two readings are plausible the caller is asked.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import narwhals as nw
+from forepanel.errors import DataError
+
+Frame: TypeAlias = "nw.DataFrame[Any]"
+
+# The names of the Nixtla convention settle a role whatever else the table holds.
+_STANDARD = {"id_col": "unique_id", "time_col": "ds", "target_col": "y"}
+
+_ID_NAME = re.compile(
+    r"(.*_)?(id|key|code|sku|series|item|product|part|article|store|shop|site|location|route|lane"
+    r"|customer|account|region|country|market|sensor|meter|station|ticker|symbol)"
+    r"(_?(id|no|nr|nbr|num|number|name))?"
+)
+_TIME_NAME = re.compile(
+    r"(.*_)?(date|datetime|timestamp|period)|time|ts|dt|t|step|time_(idx|index|step)"
+    r"|(year_?)?(month|week|quarter)(_(start|end|ending))?|year|day|hour"
+)
+_TARGET_NAME = re.compile(
+    r"(.*_)?(target|value|sales|sold|demand|quantity|qty|units|volume|amount|count|revenue|orders)"
+)
+_ROW_NUMBER_NAME = re.compile(r"|index|row|unnamed_\d+|column_\d+")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:.*)?")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The part that each column of a table plays.
+
+    Attributes
+    ----------
+    id : str or None
+        Names the series; None if the table is one series.
+    time : str
+        Dates or integer steps.
+    target : str
+        The values to forecast.
+    unused : tuple of str
+        Columns with no part.
+    """
+
+    id: str | None
+    time: str
+    target: str
+    unused: tuple[str, ...]
+
+
+def infer_columns(
+    frame: Frame,
+    *,
+    id_col: str | None = None,
+    time_col: str | None = None,
+    target_col: str | None = None,
+    taken: Iterable[str] = (),
+) -> Columns:
+    """Find the columns that were not named. `taken` lists those with some other part."""
+    taken = tuple(taken)
+    roles = columns_by_name(
+        frame.columns, id_col=id_col, time_col=time_col, target_col=target_col, taken=taken
+    )
+
+    def free() -> list[str]:
+        return [name for name in frame.columns if name not in (*roles.values(), *taken)]
+
+    if len(roles) < len(_STANDARD) and frame.is_empty():
+        raise DataError("the table has no rows")
+    if "time_col" not in roles:
+        roles["time_col"] = _find_time(frame, free())
+    if "id_col" not in roles and (found := _find_id(frame, free(), roles["time_col"])) is not None:
+        roles["id_col"] = found
+    if "target_col" not in roles:
+        roles["target_col"] = _find_target(frame, free())
+    return Columns(roles.get("id_col"), roles["time_col"], roles["target_col"], tuple(free()))
+
+
+def columns_by_name(
+    names: Sequence[str],
+    *,
+    id_col: str | None = None,
+    time_col: str | None = None,
+    target_col: str | None = None,
+    taken: Sequence[str] = (),
+) -> dict[str, str]:
+    """The roles that need no look at the data, keyed by their option."""
+    given = {"id_col": id_col, "time_col": time_col, "target_col": target_col}
+    roles = {
+        option: match_column(names, name, option)
+        for option, name in given.items()
+        if name is not None
+    }
+    for option, name in roles.items():
+        if name in taken or list(roles.values()).count(name) > 1:
+            raise DataError(f"column {name!r} is given two parts; name another with `{option}`")
+    for option, standard in _STANDARD.items():
+        free = [name for name in names if name not in (*roles.values(), *taken)]
+        found = [standard] if standard in free else [n for n in free if _plain(n) == standard]
+        if option not in roles and len(found) == 1:
+            roles[option] = found[0]
+    return roles
+
+
+def match_column(names: Sequence[str], wanted: str, option: str) -> str:
+    """The column that `wanted` means: itself, or the only one that differs in case alone."""
+    if wanted in names:
+        return wanted
+    close = [name for name in names if str(name).casefold() == str(wanted).strip().casefold()]
+    if len(close) != 1:
+        raise DataError(
+            f"`{option}` names {wanted!r}, which is not a column; the columns are {listed(names)}"
+        )
+    return close[0]
+
+
+def listed(names: Sequence[str], limit: int = 12) -> str:
+    """Names as a message shows them."""
+    shown = ", ".join(repr(name) for name in names[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
+
+
+def _find_time(frame: Frame, free: list[str]) -> str:
+    found = [name for name in free if _holds_dates(frame[name])]
+    if len(found) > 1:
+        found = _named(found, _TIME_NAME) or found
+    found = found or _named(free, _TIME_NAME)
+    if not found and sum(frame[name].dtype.is_numeric() for name in free) > 1:
+        others = _named(free, _ID_NAME) + _named(free, _TARGET_NAME)
+        found = [name for name in free if name not in others and _counts_steps(frame[name])]
+        # Row numbers repeat nothing, so they would join every series into one.
+        if any(_is_text(frame[name]) or name in _named(free, _ID_NAME) for name in free):
+            found = [name for name in found if frame[name].n_unique() < len(frame)]
+    if len(found) > 1:
+        raise DataError(
+            f"several columns could be the time: {listed(found)}; choose one with `time_col`, "
+            "or join them into one date column"
+        )
+    if not found:
+        raise DataError(
+            f"no column holds dates or time steps; the columns are {listed(frame.columns)}. "
+            "Add one, or name it with `time_col`"
+        )
+    return found[0]
+
+
+def _find_id(frame: Frame, free: list[str], time: str) -> str | None:
+    n_rows, n_times = len(frame), frame[time].n_unique()
+    named = _named(free, _ID_NAME)
+    labels = [
+        name
+        for name in free
+        if (name in named or (_is_text(frame[name]) and not _named([name], _TARGET_NAME)))
+        and not frame[name].is_null().all()
+        and (n_rows == 1 or frame[name].n_unique() < n_rows)
+    ]
+    if n_times == n_rows:
+        # One row per time: a label is a remark, such as the weekday, unless it reads as an id.
+        constant = [name for name in labels if frame[name].n_unique() == 1]
+        labels = [name for name in labels if name in named] or constant
+        return max(labels, key=lambda name: frame[name].n_unique(), default=None)
+
+    def n_keys(*names: str) -> int:
+        return len(frame.select(nw.col(time, *names)).unique())
+
+    if not labels or n_keys(*labels) == n_times:
+        labels = [name for name in free if _numbers_series(frame, name, time)] or labels
+    if len(labels) <= 1:
+        return labels[0] if labels else None
+
+    most = n_keys(*labels)
+    keys = [name for name in labels if n_keys(name) == most]
+    if not keys:
+        raise DataError(
+            f"no single column tells the series apart, but {listed(labels)} do so together; join "
+            "them into one column, or choose one with `id_col` and add up with `duplicates=sum`"
+        )
+    keys = [name for name in keys if name in named] or keys
+    # A code and its description split the rows alike, so either will do.
+    n_groups = len(frame.select(nw.col(*keys)).unique())
+    if any(frame[name].n_unique() != n_groups for name in keys):
+        raise DataError(
+            f"several columns could name the series: {listed(keys)}; choose one with `id_col`"
+        )
+    return keys[0]
+
+
+def _find_target(frame: Frame, free: list[str]) -> str:
+    named = _named(free, _TARGET_NAME)
+    found = [
+        name
+        for name in free
+        if name in named or (frame[name].dtype.is_numeric() and not _is_label(frame[name]))
+    ]
+    if len(found) > 1:
+        found = [name for name in found if name in named or not _is_flag(frame[name])] or found
+    if len(found) > 1:
+        raise DataError(
+            f"several columns could be the target: {listed(found)}; choose one with `target_col`"
+        )
+    if not found:
+        raise DataError(
+            f"no column holds numbers to forecast; the columns are {listed(frame.columns)}. "
+            "Add one, or name it with `target_col`"
+        )
+    return found[0]
+
+
+def _plain(name: str) -> str:
+    """`Store ID`, `storeId` and `store-id` all become `store_id`."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(name)).casefold()
+    return re.sub(r"[\W_]+", "_", words).strip("_")
+
+
+def _named(names: list[str], pattern: re.Pattern[str]) -> list[str]:
+    return [name for name in names if pattern.fullmatch(_plain(name))]
+
+
+def _is_text(column: nw.Series[Any]) -> bool:
+    return column.dtype in (nw.String, nw.Categorical, nw.Enum, nw.Object)
+
+
+def _holds_dates(column: nw.Series[Any]) -> bool:
+    if column.dtype in (nw.Date, nw.Datetime):
+        return True
+    if not _is_text(column):
+        return False
+    first = column.drop_nulls().head(1).to_list()
+    return bool(first and _ISO_DATE.fullmatch(str(first[0])))
+
+
+def _counts_steps(column: nw.Series[Any]) -> bool:
+    """Whether a column holds every integer of a range, and mostly in order."""
+    if not column.dtype.is_integer() or column.null_count():
+        return False
+    n_steps = column.n_unique()
+    if n_steps < 3 or column.max() - column.min() + 1 != n_steps:
+        return False
+    moves = column.cast(nw.Int64).diff().drop_nulls()
+    return bool(moves.is_between(0, 1).mean() > 0.75)
+
+
+def _numbers_series(frame: Frame, name: str, time: str) -> bool:
+    """Whether integers act as ids: few of them, and none twice at one time."""
+    column = frame[name]
+    if not column.dtype.is_integer() or _named([name], _TARGET_NAME):
+        return False
+    rows_per_time = len(frame) / frame[time].n_unique()
+    if column.n_unique() > min(3 * rows_per_time, len(frame) / 2):
+        return False
+    return len(frame.select(nw.col(time, name)).unique()) == len(frame)
+
+
+def _is_label(column: nw.Series[Any]) -> bool:
+    """Whether numbers are codes, parts of a date or row numbers rather than measurements."""
+    if not column.dtype.is_integer():
+        return False
+    name = [column.name]
+    if _named(name, _ID_NAME) or _named(name, _TIME_NAME):
+        return True
+    return bool(_named(name, _ROW_NUMBER_NAME)) and _counts_steps(column)
+
+
+def _is_flag(column: nw.Series[Any]) -> bool:
+    """Whether a column holds only 0 and 1, with both present, or nothing at all."""
+    values = column.drop_nulls().unique()
+    return len(values) == 0 or (len(values) == 2 and set(values.to_list()) == {0, 1})
