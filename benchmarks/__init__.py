@@ -1,0 +1,1 @@
+"""Benchmarks against peers. Each module here is one; see docs/benchmarks.md."""

@@ -1,0 +1,34 @@
+"""Run benchmarks beside their peers and print Markdown tables. Without a name, list them."""
+
+import argparse
+import sys
+
+from benchmarks.harness import BenchmarkError, report, runner
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME")
+    parser.add_argument(
+        "--case",
+        action="append",
+        default=[],
+        metavar="VALUE",
+        help="run only the cases that have this value, such as m4_hourly; may be repeated",
+    )
+    parser.add_argument("--no-peers", action="store_true", help="run forepanel alone")
+    arguments = parser.parse_args()
+
+    try:
+        if not arguments.names:
+            for name in runner.names():
+                print(f"{name:<24}{runner.load(name).summary}")
+        for benchmark in [runner.load(name) for name in arguments.names]:
+            results = runner.run(benchmark, arguments.case, peers=not arguments.no_peers)
+            print(f"{benchmark.summary}\n\n{report.markdown(results)}\n", flush=True)
+    except BenchmarkError as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()
