@@ -73,9 +73,10 @@ class Forecast {
   /// (series, step), like `outcomes`.
   [[nodiscard]] Array<double, 2> log_density(View<const double, 2> outcomes) const;
 
- private:
+  /// For loops that visit one series at a time and keep nothing.
   [[nodiscard]] const Distribution& distribution_for(Offer offer) const;
 
+ private:
   std::vector<std::uint64_t> keys_;
   Array<double, 2> mean_;
   Array<double, 2> median_;
