@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import narwhals as nw
+
 from forepanel.errors import DataError
 
 Frame: TypeAlias = "nw.DataFrame[Any]"

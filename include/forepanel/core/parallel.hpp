@@ -9,6 +9,8 @@
 
 namespace forepanel {
 
+inline constexpr int max_threads = 1024;
+
 /// Threads that this process may use: its affinity mask and CPU quota, or `FOREPANEL_THREADS`.
 [[nodiscard]] std::size_t available_threads();
 

@@ -14,7 +14,7 @@ struct Column {
     real,     ///< In `reals`; NaN is null.
     integer,  ///< In `integers`, as are the next three.
     flag,
-    series,  ///< Positions in the panel, which front ends turn into ids.
+    series,  ///< Like text, but front ends give the ids back their own type.
     time,    ///< Times on the panel's calendar.
     text,    ///< `integers` holds positions in `labels`.
   };
@@ -49,8 +49,8 @@ struct Table {
   /// An empty string is null.
   void add_texts(std::string name, const std::vector<std::string>& values);
   /// Text that is already coded as positions in `labels`.
-  void add_coded(std::string name, std::vector<std::int64_t> codes,
-                 std::vector<std::string> labels);
+  void add_coded(std::string name, std::vector<std::int64_t> codes, std::vector<std::string> labels,
+                 Column::Kind kind = Column::Kind::text);
 
   [[nodiscard]] std::size_t n_rows() const { return columns.empty() ? 0 : columns[0].size(); }
 

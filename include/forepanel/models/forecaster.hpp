@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "forepanel/core/saved.hpp"
@@ -23,11 +23,11 @@ class Forecaster {
   [[nodiscard]] const FittedPtr& fitted() const { return fitted_; }
   [[nodiscard]] const Origins& origins() const { return origins_; }
 
-  [[nodiscard]] Forecast forecast(int horizon, const Future& future = {}) const;
+  [[nodiscard]] Forecast forecast(std::int64_t horizon, const Future& future = {}) const;
 
   /// The forecast in long form: id, time, step, mean, median and quantiles. Without `levels`
   /// (coverage in percent), the quantiles are those that the model learned.
-  [[nodiscard]] Table predict(int horizon, const Future& future = {},
+  [[nodiscard]] Table predict(std::int64_t horizon, const Future& future = {},
                               std::span<const double> levels = {}) const;
 
   /// Moves on over new rows of some or all series, without refitting.

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "forepanel/core/options.hpp"
+
 namespace forepanel {
 
 /// An integer step, or microseconds since 1970.
@@ -16,6 +18,9 @@ inline constexpr Time microseconds_per_day = 86'400'000'000;
 /// The spacing of a panel's rows. Each series has its own start on this grid.
 struct Calendar {
   enum class Unit : std::uint8_t { integer, microsecond, business_day, month };
+
+  /// The `day_of_month` of a frequency such as "M", until `make_panel` has seen the dates.
+  static constexpr int day_from_data = 0;
 
   Unit unit = Unit::integer;
   std::int64_t step = 1;       ///< Units from one row to the next.
@@ -29,6 +34,11 @@ struct Calendar {
 
   /// The usual cycle at this frequency: 24 for hours, 7 for days, 12 for months, 1 for integers.
   [[nodiscard]] int usual_season() const;
+
+  /// A model's own season length if it has one, else this calendar's.
+  [[nodiscard]] std::size_t season_or(std::optional<int> own) const {
+    return static_cast<std::size_t>(own.value_or(season_length));
+  }
 
   [[nodiscard]] bool is_dated() const { return unit != Unit::integer; }
 
@@ -59,5 +69,11 @@ struct Calendar {
     visit("season_length", self.season_length);
   }
 };
+
+/// Declares the option `season_length`, which panels and models share.
+void visit_season_length(auto& season_length, auto&& visit) {
+  visit("season_length", season_length, between(1, 1'000'000),
+        "Steps in one cycle. Default: the usual one for the frequency.");
+}
 
 }  // namespace forepanel

@@ -10,14 +10,19 @@
 
 #include "forepanel/core/array.hpp"
 #include "forepanel/core/random.hpp"
+#include "forepanel/core/table.hpp"
 
 namespace forepanel {
 
 /// No forecast looks further ahead than this.
 inline constexpr int max_horizon = 100'000;
 
-/// @throws Error with code `invalid_argument` unless 1 <= horizon <= `max_horizon`.
-[[nodiscard]] std::size_t checked_horizon(std::int64_t horizon);
+/// No result holds more numbers than this in one array.
+inline constexpr double max_cells = 1e9;
+
+/// @throws Error with code `invalid_argument` unless 1 <= horizon <= `max_horizon`, and the
+///   forecast of `n_series` stays within `max_cells`.
+[[nodiscard]] std::size_t checked_horizon(std::int64_t horizon, std::size_t n_series = 1);
 
 /// What a forecast may offer beyond its mean and median.
 enum class Offer : std::uint8_t { quantiles, joint_draws, density };
@@ -85,5 +90,13 @@ class Forecast {
 
 /// The column of a quantile in the Nixtla convention: "forecast-lo-80" for 0.1.
 [[nodiscard]] std::string quantile_column(double level);
+
+/// The lower and upper quantile level of each central interval, given in percent; ascending.
+/// @throws Error with code `invalid_argument` for a coverage outside [1, 100).
+[[nodiscard]] std::vector<double> interval_quantiles(std::span<const double> coverages);
+
+/// Adds the columns `forecast`, `forecast-median` and one for each level of `quantiles`.
+void add_forecast_columns(Table& table, View<const double, 2> mean, View<const double, 2> median,
+                          View<const double, 3> quantiles, std::span<const double> levels);
 
 }  // namespace forepanel

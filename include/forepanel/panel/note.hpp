@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "forepanel/core/table.hpp"
+
 namespace forepanel {
 
 /// Something that was dropped, filled or substituted.
@@ -19,5 +21,8 @@ struct Note {
 };
 
 using Notes = std::vector<Note>;
+
+/// The columns `id`, `code` and `message`. The ids are labels of a series column.
+[[nodiscard]] Table to_table(const Notes& notes);
 
 }  // namespace forepanel

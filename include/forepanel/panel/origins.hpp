@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "forepanel/core/array.hpp"
 #include "forepanel/core/table.hpp"
 #include "forepanel/panel/panel.hpp"
 
@@ -19,6 +20,10 @@ struct Origins {
   [[nodiscard]] static Origins of(const Panel& panel);
 
   [[nodiscard]] std::size_t n_series() const { return ids.size(); }
+
+  /// The position of each wanted id, if it is among these series.
+  [[nodiscard]] std::vector<std::optional<std::size_t>> find(
+      std::span<const std::string> wanted) const;
 
   /// The columns `id` and `time` of a table with `horizon` rows for each series.
   [[nodiscard]] Table future_rows(std::size_t horizon) const;

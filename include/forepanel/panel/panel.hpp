@@ -73,6 +73,8 @@ class Panel {
 
   [[nodiscard]] std::size_t n_series() const { return slices_.size(); }
   [[nodiscard]] std::size_t n_rows() const;
+  /// The rows that are not missing.
+  [[nodiscard]] std::size_t n_values() const;
   [[nodiscard]] const Calendar& calendar() const { return data_->calendar; }
 
   [[nodiscard]] std::size_t length(std::size_t i) const {

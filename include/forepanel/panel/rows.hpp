@@ -43,8 +43,7 @@ struct PanelOptions {
   static void options(auto& self, auto&& visit) {
     visit("freq", self.freq, any_value(),
           "Spacing of the rows, such as 15min, h, D, B, W, MS, ME, QS or YS. Default: inferred.");
-    visit("season_length", self.season_length, between(1, 1'000'000),
-          "Steps in one cycle. Default: the usual one for the frequency.");
+    visit_season_length(self.season_length, visit);
     visit("gaps", self.gaps, one_of({"error", "zero", "missing"}),
           "What an absent date or an empty target means.");
     visit("duplicates", self.duplicates, one_of({"error", "sum"}),
@@ -62,5 +61,9 @@ struct PanelOptions {
 /// Like `make_panel`, for rows that continue a panel whose calendar is known.
 [[nodiscard]] Panel make_panel_on(const Calendar& calendar, const Rows& rows,
                                   const PanelOptions& options, Notes& notes);
+
+/// The long form: `id`, `time`, `target`, the covariates, and `weight` if there are weights.
+/// Rows without a value are left out.
+[[nodiscard]] Table to_table(const Panel& panel);
 
 }  // namespace forepanel

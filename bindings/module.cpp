@@ -1,0 +1,32 @@
+#include "support.hpp"
+
+namespace forepanel::bindings {
+
+void bind_core(nb::module_& m);
+void bind_panel(nb::module_& m);
+void bind_models(nb::module_& m);
+
+namespace {
+
+void require_processor() {
+#if defined(FOREPANEL_NEEDS_V3) && defined(__x86_64__) && defined(__GNUC__)
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+      !__builtin_cpu_supports("bmi2")) {
+    throw nb::import_error(
+        "this build of forepanel needs a processor with AVX2 and FMA; for an older one, install "
+        "from source with: pip install . -C cmake.define.FOREPANEL_X86_ARCH=x86-64");
+  }
+#endif
+}
+
+}  // namespace
+}  // namespace forepanel::bindings
+
+NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace forepanel::bindings;
+  require_processor();
+  m.attr("__version__") = FOREPANEL_VERSION;
+  bind_core(m);
+  bind_panel(m);
+  bind_models(m);
+}

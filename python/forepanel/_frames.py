@@ -1,0 +1,169 @@
+"""Turns a pandas, Polars or PyArrow table into the rows that the core reads."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from forepanel import _core
+from forepanel._labels import Backend, Labels
+from forepanel.errors import DataError, OptionError
+
+
+@dataclass(frozen=True)
+class LongTable:
+    """The core's view of a frame, and the arrays that the view borrows."""
+
+    rows: _core.Rows
+    labels: Labels
+    arrays: tuple[Any, ...]
+
+
+def as_frame(data: Any) -> nw.DataFrame[Any]:
+    """Wrap a user's frame. Named levels of a pandas index, or its dates, become columns."""
+    if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
+        data = _plain_pandas(data)
+    try:
+        frame = nw.from_native(data)
+    except TypeError as error:
+        raise OptionError(
+            f"expected a pandas, Polars or PyArrow table; got {type(data).__name__}"
+        ) from error
+    return cast("nw.DataFrame[Any]", frame.collect() if isinstance(frame, nw.LazyFrame) else frame)
+
+
+def _plain_pandas(data: Any) -> Any:
+    import pandas as pd
+
+    if not data.columns.is_unique:
+        raise DataError(f"two columns are named {data.columns[data.columns.duplicated()][0]!r}")
+    if isinstance(data.index, pd.DatetimeIndex | pd.PeriodIndex) and data.index.name is None:
+        data = data.rename_axis("ds")
+    levels = [name for name in data.index.names if name is not None and name not in data.columns]
+    data = data.reset_index(levels) if levels else data
+    periods = [name for name, dtype in data.dtypes.items() if isinstance(dtype, pd.PeriodDtype)]
+    if periods:
+        data = data.assign(**{name: data[name].dt.to_timestamp() for name in periods})
+    return data if all(isinstance(name, str) for name in data.columns) else data.rename(columns=str)
+
+
+def to_long_table(
+    frame: nw.DataFrame[Any],
+    id_col: str | None,
+    time_col: str,
+    target_col: str,
+    *,
+    covariates: Mapping[str, str] | None = None,
+    weight_col: str | None = None,
+    has_target: bool = True,
+) -> LongTable:
+    """Convert the named columns. `covariates` maps a column to the name of its role."""
+    if len(frame) == 0:
+        raise DataError("the data has no rows")
+    id_labels: dict[str, Any] = {}
+    if id_col is None:
+        ids, series = [target_col], np.zeros(len(frame), np.int64)
+    else:
+        ids, series, id_labels = _ids(_complete(frame, id_col))
+    times, instants, time_labels = _times(_complete(frame, time_col))
+    values = _numbers(frame, target_col) if has_target else np.empty(0)
+    weights = _numbers(frame, weight_col) if weight_col else np.empty(0)
+    extras = [
+        (name, getattr(_core.Role, role), _numbers(frame, name))
+        for name, role in (covariates or {}).items()
+    ]
+    backend = cast("Backend", frame.implementation.value)
+    labels = Labels(backend, id_col, time_col, target_col, **id_labels, **time_labels)
+    arrays = (series, "Int" not in labels.time_type, times, instants, values, weights, extras)
+    return LongTable(_core.Rows(ids, *arrays), labels, arrays)
+
+
+def _column(frame: nw.DataFrame[Any], name: str) -> nw.Series[Any]:
+    if name not in frame.columns:
+        raise DataError(f"there is no column {name!r}; the columns are {', '.join(frame.columns)}")
+    return frame.get_column(name)
+
+
+def _complete(frame: nw.DataFrame[Any], name: str) -> nw.Series[Any]:
+    column = _column(frame, name)
+    if column.null_count():
+        row = column.is_null().arg_true().item(0)
+        raise DataError(f"column {name!r} is empty in row {row}; fill it or drop the row")
+    return column
+
+
+def _ids(column: nw.Series[Any]) -> tuple[list[str], NDArray[np.int64], dict[str, Any]]:
+    is_categorical = column.dtype in (nw.Categorical, nw.Enum)
+    if is_categorical and column.implementation.is_pandas():
+        native = column.to_native()
+        column = nw.from_native(native.astype(native.cat.categories.dtype), series_only=True)
+    if not (column.dtype == nw.String or column.dtype.is_integer() or column.dtype.is_float()):
+        column = column.cast(nw.String)
+    # Rows usually come series by series, and then only the first of each run needs a look-up.
+    column = nw.maybe_reset_index(column)
+    changes = nw.maybe_reset_index(column[1:]) != column[:-1]
+    starts = np.flatnonzero(np.concatenate([[True], changes.to_numpy()]))
+    heads = nw.maybe_reset_index(column[starts])
+    distinct = heads.unique().sort().to_list()
+    codes = heads.replace_strict(distinct, range(len(distinct)), return_dtype=nw.Int64).to_numpy()
+    ids = [str(value) for value in distinct]
+    if "" in ids:
+        raise DataError(f"column {column.name!r} has an empty id; fill it or drop those rows")
+    series = np.repeat(codes.astype(np.int64, copy=False), np.diff(starts, append=len(column)))
+    return ids, series, {"id_type": str(column.dtype), "id_is_categorical": is_categorical}
+
+
+def _times(column: nw.Series[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64], dict[str, Any]]:
+    """The integers or wall-clock times, the instants if there is a time zone, and their labels."""
+    no_instants = np.empty(0, np.int64)
+    dtype = column.dtype
+    if dtype.is_integer() or dtype.is_float():
+        numbers = column.to_numpy()
+        with np.errstate(invalid="ignore"):
+            steps = np.ascontiguousarray(numbers, np.int64)
+        if (steps != numbers).any():
+            odd = numbers[steps != numbers][0]
+            raise DataError(f"column {column.name!r} holds {odd}; times are dates or whole numbers")
+        return steps, no_instants, {"time_type": str(dtype) if dtype.is_integer() else "Int64"}
+    if isinstance(dtype, nw.Datetime):
+        labels = {"time_type": "Datetime", "time_unit": dtype.time_unit}
+        if dtype.time_zone is None:
+            return _microseconds(column), no_instants, labels
+        instants = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return (
+            _microseconds(column.dt.replace_time_zone(None)),
+            _microseconds(instants),
+            labels | {"time_zone": dtype.time_zone},
+        )
+    if dtype == nw.Date or (dtype == nw.Object and hasattr(column.item(0), "toordinal")):
+        times = _microseconds(column)
+        has_clock = hasattr(column.item(0), "hour")
+        return times, no_instants, {"time_type": "Datetime" if has_clock else "Date"}
+    raise DataError(
+        f"column {column.name!r} holds {dtype} such as {column.item(0)!r}; "
+        "convert it to dates or whole numbers"
+    )
+
+
+def _microseconds(column: nw.Series[Any]) -> NDArray[np.int64]:
+    return np.ascontiguousarray(column.to_numpy(), "datetime64[us]").view(np.int64)
+
+
+def _numbers(frame: nw.DataFrame[Any], name: str) -> NDArray[np.float64]:
+    column = _column(frame, name)
+    if column.dtype.is_numeric() or column.dtype == nw.Boolean:
+        return np.ascontiguousarray(column.cast(nw.Float64).to_numpy(), np.float64)
+    numbers = np.full(len(column), np.nan)
+    for row, value in enumerate(column.to_list()):
+        try:
+            numbers[row] = np.nan if value is None else float(value)
+        except (TypeError, ValueError):
+            raise DataError(
+                f"column {name!r} holds {value!r} in row {row}, which is not a number"
+            ) from None
+    return numbers

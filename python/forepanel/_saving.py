@@ -1,0 +1,58 @@
+"""Saving, loading and pickling, which all use the core's one format."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from forepanel import _core
+from forepanel.errors import SavedStateError
+
+_KINDS: dict[str, type[Saveable]] = {}
+
+
+class Saveable:
+    """An object that the core saves. A subclass that sets `_saved_kind` loads that kind."""
+
+    _saved_kind: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        if "_saved_kind" in vars(cls):
+            _KINDS[cls._saved_kind] = cls
+
+    def _to_saved(self) -> _core.Saved:
+        raise NotImplementedError
+
+    @classmethod
+    def _from_saved(cls, saved: _core.Saved) -> Saveable:
+        raise NotImplementedError
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write this object to a file, atomically. `forepanel.load` reads it back."""
+        self._to_saved().write(path)
+
+    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        return from_bytes, (self._to_saved().to_bytes(),)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a saved run, forecaster or calibration. Loading runs no code from the file.
+
+    Raises
+    ------
+    SavedStateError
+        If the file is damaged, foreign or from a newer release.
+    """
+    return _restore(_core.Saved.read(path))
+
+
+def from_bytes(data: bytes) -> Saveable:
+    """Unpickle; pickles name this function."""
+    return _restore(_core.Saved.from_bytes(data))
+
+
+def _restore(saved: _core.Saved) -> Saveable:
+    if saved.kind not in _KINDS:
+        raise SavedStateError(f"this forepanel cannot load a {saved.kind}; upgrade forepanel")
+    return _KINDS[saved.kind]._from_saved(saved)

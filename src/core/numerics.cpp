@@ -1,0 +1,38 @@
+#include "forepanel/core/numerics.hpp"
+
+#include <boost/math/special_functions/erf.hpp>
+#include <boost/math/tools/minima.hpp>
+#include <cmath>
+#include <numbers>
+
+#include "forepanel/core/array.hpp"
+
+namespace forepanel {
+
+double normal_quantile(double probability) {
+  using namespace boost::math::policies;
+  const policy<promote_double<false>, overflow_error<ignore_error>> in_doubles;
+  return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * probability, in_doubles);
+}
+
+double normal_log_density(double x, double mean, double sd) {
+  if (sd == 0) return x == mean ? infinity : -infinity;
+  const double z = (x - mean) / sd;
+  return -0.5 * (z * z + std::log(2 * std::numbers::pi)) - std::log(sd);
+}
+
+double mean_of(std::span<const double> values) {
+  double sum = 0;
+  double count = 0;
+  for (const double value : values) {
+    sum += std::isnan(value) ? 0 : value;
+    count += std::isnan(value) ? 0 : 1;
+  }
+  return count > 0 ? sum / count : not_a_number;
+}
+
+double minimize_scalar(const std::function<double(double)>& f, double low, double high, int bits) {
+  return boost::math::tools::brent_find_minima(f, low, high, bits).first;
+}
+
+}  // namespace forepanel

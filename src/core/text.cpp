@@ -1,0 +1,36 @@
+#include "forepanel/core/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+namespace forepanel {
+
+std::string format_number(double value) {
+  std::array<char, 48> buffer{};
+  char* const end = buffer.data() + buffer.size();
+  // Plain digits wherever they are readable: 1000000, not 1e+06.
+  const bool plain = std::abs(value) >= 1e-4 && std::abs(value) < 1e15;
+  const auto result = plain ? std::to_chars(buffer.data(), end, value, std::chars_format::fixed)
+                            : std::to_chars(buffer.data(), end, value);
+  return {buffer.data(), result.ptr};
+}
+
+std::string list_items(std::span<const std::string> items, std::size_t most) {
+  const std::size_t shown = std::min(items.size(), most);
+  std::string text;
+  for (std::size_t i = 0; i < shown; ++i) {
+    if (i > 0) text += i + 1 == items.size() ? " and " : ", ";
+    text += items[i];
+  }
+  if (shown < items.size()) text += concat(" and ", items.size() - shown, " more");
+  return text;
+}
+
+std::string count_of(std::size_t count, std::string_view noun, std::string_view plural) {
+  if (count == 1) return concat("1 ", noun);
+  return plural.empty() ? concat(count, " ", noun, "s") : concat(count, " ", plural);
+}
+
+}  // namespace forepanel

@@ -1,0 +1,68 @@
+#include "forepanel/models/forecaster.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "forepanel/core/archive.hpp"
+#include "forepanel/models/registry.hpp"
+
+namespace forepanel {
+
+Forecaster::Forecaster(ModelPtr model, const Panel& panel)
+    : model_(std::move(model)), fitted_(model_->fit(panel)), origins_(Origins::of(panel)) {}
+
+Forecaster::Forecaster(ModelPtr model, FittedPtr fitted, Origins origins)
+    : model_(std::move(model)), fitted_(std::move(fitted)), origins_(std::move(origins)) {}
+
+Forecaster Forecaster::load(const Saved& saved) {
+  saved.expect("forecaster");
+  require_intact(saved.series.size() == 1);
+  Reader global(saved.global);
+  Reader series(saved.series[0]);
+  const auto name = global.read<std::string>();
+  ModelPtr model = make_model(name, global.read_map());
+  auto origins = series.read<Origins>();
+  require_intact(origins.times.size() == origins.ids.size() && origins.calendar.step >= 1);
+  FittedPtr fitted = model->load(global, series);
+  return {std::move(model), std::move(fitted), std::move(origins)};
+}
+
+Saved Forecaster::save() const {
+  Writer global;
+  Writer series;
+  global.write(std::string(model_->name()));
+  global.write(Value(model_->options()));
+  series.write(origins_);
+  fitted_->save(global, series);
+  return {.kind = "forecaster", .global = global.bytes(), .series = {series.bytes()}};
+}
+
+Forecast Forecaster::forecast(std::int64_t horizon, const Future& future) const {
+  return fitted_->forecast(checked_horizon(horizon, origins_.n_series()), future);
+}
+
+Table Forecaster::predict(std::int64_t horizon, const Future& future,
+                          std::span<const double> levels) const {
+  std::vector<double> quantiles = interval_quantiles(levels);
+  const Forecast result = forecast(horizon, future);
+  if (levels.empty()) {
+    std::ranges::remove_copy(result.own_levels(), std::back_inserter(quantiles), 0.5);
+  }
+  Table table = origins_.future_rows(result.horizon());
+  std::vector<std::int64_t> steps(table.n_rows());
+  for (std::size_t row = 0; row < steps.size(); ++row) {
+    steps[row] = static_cast<std::int64_t>(row % result.horizon()) + 1;
+  }
+  table.add_integers("step", std::move(steps));
+  add_forecast_columns(table, result.mean(), result.median(), result.quantiles(quantiles),
+                       quantiles);
+  return table;
+}
+
+Forecaster Forecaster::advance(const Panel& new_rows) const {
+  const Panel rows = origins_.continuation(new_rows);
+  return {model_, fitted_->advance(rows), Origins::of(rows)};
+}
+
+}  // namespace forepanel

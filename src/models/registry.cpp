@@ -1,0 +1,37 @@
+#include "forepanel/models/registry.hpp"
+
+#include <array>
+
+#include "forepanel/models/local/naive.hpp"
+#include "forepanel/models/local/theta.hpp"
+
+namespace forepanel {
+namespace {
+
+template <class Config>
+constexpr ModelEntry entry() {
+  return {Config::name, Config::class_name, Config::summary, &describe_options<Config>,
+          [](const Value::Map& options) { return make_model(from_options<Config>(options)); }};
+}
+
+constexpr std::array entries = {
+    entry<Naive>(),          //
+    entry<SeasonalNaive>(),  //
+    entry<Theta>(),          //
+};
+
+}  // namespace
+
+std::span<const ModelEntry> registered_models() { return entries; }
+
+ModelPtr make_model(std::string_view name, const Value::Map& options) {
+  std::vector<std::string> names;
+  for (const ModelEntry& model : entries) {
+    if (model.name == name) return model.make(options);
+    names.emplace_back(model.name);
+  }
+  fail(ErrorCode::invalid_argument, "there is no model '", name, "'; the models are ",
+       list_items(names, names.size()));
+}
+
+}  // namespace forepanel

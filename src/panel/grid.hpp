@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "forepanel/panel/calendar.hpp"
+
+namespace forepanel {
+
+/// The times of a long table, ascending within each series. Repeats are allowed.
+struct SortedTimes {
+  std::span<const std::string> ids;
+  std::span<const std::size_t> offsets;  ///< (series + 1)
+  bool is_dated = false;
+  std::vector<Time> wall;
+  std::vector<Time> utc;  ///< Empty without a time zone.
+
+  [[nodiscard]] std::span<const Time> on(const Calendar& calendar, std::size_t series) const {
+    const std::span<const Time> all = calendar.is_utc ? utc : wall;
+    return all.subspan(offsets[series], offsets[series + 1] - offsets[series]);
+  }
+};
+
+/// A calendar, and each row's distance in steps from the first row of its series.
+struct Grid {
+  Calendar calendar;
+  std::vector<std::int64_t> steps;
+};
+
+/// Places the times on `declared`, or on the coarsest calendar that holds them all.
+/// @throws Error with code `invalid_data` if they are not on such a grid.
+[[nodiscard]] Grid find_grid(const SortedTimes& times, const std::optional<Calendar>& declared);
+
+}  // namespace forepanel
