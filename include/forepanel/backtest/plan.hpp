@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace forepanel {
+
+/// Rolling-origin cutoffs. They count back from each series' own end, oldest window first.
+struct Plan {
+  std::size_t horizon = 1;
+  std::vector<std::size_t> held_out;  ///< (window), rows after the cutoff; descending
+
+  /// The newest window leaves `horizon` rows, and the others precede it `step` apart.
+  /// @throws Error with code `invalid_argument` unless all three are at least 1.
+  [[nodiscard]] static Plan rolling(std::size_t horizon, std::size_t n_windows, std::size_t step);
+
+  [[nodiscard]] std::size_t n_windows() const { return held_out.size(); }
+
+  /// The rows up to a cutoff in a series of `length` rows; 0 if it is too young for the window.
+  [[nodiscard]] std::size_t train_length(std::size_t length, std::size_t window) const {
+    return length > held_out[window] ? length - held_out[window] : 0;
+  }
+};
+
+/// The widest step, from 1 to `horizon`, at which the windows take half of `length` rows.
+/// Errors of windows that overlap much are far from independent, and intervals then under-cover.
+[[nodiscard]] std::size_t auto_step(std::size_t length, std::size_t horizon, std::size_t n_windows);
+
+}  // namespace forepanel
