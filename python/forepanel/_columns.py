@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeAlias
 
 import narwhals as nw
@@ -20,6 +21,7 @@ Frame: TypeAlias = "nw.DataFrame[Any]"
 _STANDARD = {"id_col": "unique_id", "time_col": "ds", "target_col": "y"}
 
 _ID_NAME = re.compile(
+    r"(?!(.*_)?(per|by|n|num|of|total|avg|mean)_)"  # `sales_per_store` is a measurement.
     r"(.*_)?(id|key|code|sku|series|item|product|part|article|store|shop|site|location|route|lane"
     r"|customer|account|region|country|market|sensor|meter|station|ticker|symbol)"
     r"(_?(id|no|nr|nbr|num|number|name))?"
@@ -108,6 +110,14 @@ def columns_by_name(
         found = [standard] if standard in free else [n for n in free if _plain(n) == standard]
         if option not in roles and len(found) == 1:
             roles[option] = found[0]
+
+    # Usual names settle the rest only if they leave no column in doubt.
+    free = [name for name in names if name not in (*roles.values(), *taken)]
+    patterns = {"time_col": _TIME_NAME, "target_col": _TARGET_NAME}
+    usual = {option: _named(free, p) for option, p in patterns.items() if option not in roles}
+    is_plain = len(usual) + len(_named(free, _ID_NAME)) == len(free)
+    if is_plain and all(len(found) == 1 for found in usual.values()):
+        roles |= {option: found[0] for option, found in usual.items()}
     return roles
 
 
@@ -121,6 +131,17 @@ def match_column(names: Sequence[str], wanted: str, option: str) -> str:
             f"`{option}` names {wanted!r}, which is not a column; the columns are {listed(names)}"
         )
     return close[0]
+
+
+def is_time_name(name: str) -> bool:
+    """Whether a time column is often called this."""
+    return _plain(name) == _STANDARD["time_col"] or bool(_named([name], _TIME_NAME))
+
+
+def is_usual_name(name: str) -> bool:
+    """Whether an id, time or target column is often called this."""
+    patterns = (_ID_NAME, _TIME_NAME, _TARGET_NAME)
+    return _plain(name) in _STANDARD.values() or any(_named([name], p) for p in patterns)
 
 
 def listed(names: Sequence[str], limit: int = 12) -> str:
@@ -154,14 +175,19 @@ def _find_time(frame: Frame, free: list[str]) -> str:
 
 
 def _find_id(frame: Frame, free: list[str], time: str) -> str | None:
+    named = [name for name in _named(free, _ID_NAME) if not _has_fractions(frame[name])]
+    if (
+        len(free) == len(named) == 1
+        and frame[free[0]].head(1000).drop_nulls().is_duplicated().any()
+    ):
+        return free[0]  # Spares a large table the counts below.
     n_rows, n_times = len(frame), frame[time].n_unique()
-    named = _named(free, _ID_NAME)
     labels = [
         name
         for name in free
         if (name in named or (_is_text(frame[name]) and not _named([name], _TARGET_NAME)))
         and not frame[name].is_null().all()
-        and (n_rows == 1 or frame[name].n_unique() < n_rows)
+        and (n_times == 1 or frame[name].n_unique() < n_rows)
     ]
     if n_times == n_rows:
         # One row per time: a label is a remark, such as the weekday, unless it reads as an id.
@@ -169,10 +195,13 @@ def _find_id(frame: Frame, free: list[str], time: str) -> str | None:
         labels = [name for name in labels if name in named] or constant
         return max(labels, key=lambda name: frame[name].n_unique(), default=None)
 
+    @cache
     def n_keys(*names: str) -> int:
         return len(frame.select(nw.col(time, *names)).unique())
 
-    if not labels or n_keys(*labels) == n_times:
+    # A label that follows from the time, such as the weekday, tells no rows apart.
+    labels = [n for n in labels if n in named or frame[n].n_unique() == 1 or n_keys(n) > n_times]
+    if not labels or all(frame[name].n_unique() == 1 for name in labels):
         labels = [name for name in free if _numbers_series(frame, name, time)] or labels
     if len(labels) <= 1:
         return labels[0] if labels else None
@@ -227,6 +256,10 @@ def _named(names: list[str], pattern: re.Pattern[str]) -> list[str]:
 
 def _is_text(column: nw.Series[Any]) -> bool:
     return column.dtype in (nw.String, nw.Categorical, nw.Enum, nw.Object)
+
+
+def _has_fractions(column: nw.Series[Any]) -> bool:
+    return column.dtype.is_float() and bool((column.round(0) != column).any())
 
 
 def _holds_dates(column: nw.Series[Any]) -> bool:

@@ -1,0 +1,152 @@
+"""CSV and its relatives, read as text."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from forepanel._files.cells import Cells, first, quoted, trimmed
+from forepanel._files.layout import column_names, find_header
+from forepanel.errors import DataError
+
+# The separator and the header are looked for in this much of the file.
+_HEAD_BYTES = 1 << 20
+_HEAD_ROWS = 200
+_BATCH_ROWS = 100_000
+
+# A comma comes last since it may as well be the decimal mark.
+_SEPARATORS = "\t;|,"
+
+
+def read_delimited(source: Path | bytes, encoding: str | None) -> Cells:
+    """The table in a text file, without the lines above its header."""
+    head = _decode(source, encoding, _HEAD_BYTES)
+    separator = _sniff_separator(head)
+    top = list(islice(_records(head, separator, strict=False), _HEAD_ROWS))
+    at = find_header([record for _, record in top])
+    line, header = top[at]
+    first_line = line + 1 + sum(cell.count("\n") for cell in header)
+
+    frame = None
+    is_plain = not re.search(rf'\r[^\n]|{re.escape(separator)} +"', head[:65_536])
+    if encoding is None and is_plain:
+        frame = _read_plain(source, separator, first_line, len(header))
+    if frame is None:
+        frame = _read_loose(_decode(source, encoding), separator, first_line, len(header))
+
+    def place(row: int) -> str:
+        breaks = frame.head(row).select(pl.all().str.count_matches("\n", literal=True).sum())
+        return f"line {first_line + row + sum(breaks.row(0))}"
+
+    names = column_names(header, f"line {line}")
+    for surplus in frame.get_columns()[len(names) :]:
+        if (filled := trimmed(surplus).is_not_null()).any():
+            row = first(filled)
+            raise _too_many_cells(place(row), surplus[row], separator)
+    cells = Cells(frame.select(pl.nth(i).alias(n) for i, n in enumerate(names)), place, separator)
+    if any(cell.strip() for _, record in top[:at] for cell in record):
+        cells.notes.append(("rows_skipped", f"the text above the header on line {line} is ignored"))
+    return cells
+
+
+def _decode(source: Path | bytes, encoding: str | None, size: int = -1) -> str:
+    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
+        data = file.read(size)
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding or "utf-8")  # Refuses codecs that give no text.
+        decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
+        return decoder.decode(data, final=len(data) != size).removeprefix("\ufeff")
+    except LookupError:
+        raise DataError(
+            f"`encoding` is {encoding!r}, which is unknown; try utf-8, cp1252 or utf-16"
+        ) from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise DataError(
+            f"line {line} is not {encoding or 'UTF-8'} text; name the file's encoding, such as "
+            "`encoding=cp1252` or `encoding=utf-16`"
+        ) from None
+
+
+def _sniff_separator(head: str) -> str:
+    """The separator of the first three lines that agree on one, which passes over any title."""
+    unquoted = re.sub(r'"[^"]*"', "x", head[:65_536]).replace("'", "").replace('"', "")
+    lines = [line for line in re.split(r"[\r\n]+", unquoted, maxsplit=_HEAD_ROWS) if line.strip()]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    for start in range(min(len(lines), _HEAD_ROWS - 3)):
+        try:
+            return sniffer.sniff("\n".join(lines[start : start + 3]), _SEPARATORS).delimiter
+        except csv.Error:
+            continue
+    return ","
+
+
+def _records(text: str, separator: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    """Each record with the line that it starts on."""
+    reader = csv.reader(
+        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict
+    )
+    line = 1
+    try:
+        for record in reader:
+            yield line, record
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise DataError(
+            f"line {line} cannot be split into cells ({error}); close its quotes, and double "
+            "any quote inside a cell"
+        ) from None
+
+
+def _read_plain(
+    source: Path | bytes, separator: str, first_line: int, width: int
+) -> pl.DataFrame | None:
+    """The rows of a well-formed UTF-8 file, read on all threads; None for any other file."""
+    try:
+        return pl.read_csv(
+            source.absolute() if isinstance(source, Path) else source,
+            has_header=False,
+            separator=separator,
+            skip_lines=first_line - 1,
+            schema=_text_schema(width),
+            glob=False,
+        )
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _read_loose(text: str, separator: str, first_line: int, width: int) -> pl.DataFrame:
+    """Slower, but takes uneven rows, stray quotes and any line end, and knows where it fails."""
+
+    def rows() -> Iterator[list[str | None]]:
+        for line, record in _records(text, separator, strict=True):
+            if line < first_line:
+                continue
+            if surplus := "".join(record[width:]).strip():
+                raise _too_many_cells(f"line {line}", surplus, separator)
+            yield [cell or None for cell in record[:width]] + [None] * (width - len(record))
+
+    schema, remaining = _text_schema(width), rows()
+    batches = [pl.DataFrame(schema=schema)]
+    while batch := list(islice(remaining, _BATCH_ROWS)):
+        batches.append(pl.DataFrame(batch, schema=schema, orient="row"))
+    return pl.concat(batches)
+
+
+def _text_schema(width: int) -> pl.Schema:
+    return pl.Schema({f"column_{i + 1}": pl.String() for i in range(width)})
+
+
+def _too_many_cells(place: str, surplus: str, separator: str) -> DataError:
+    return DataError(
+        f"{place} has more cells than the header has names, such as {quoted(surplus)}; put "
+        f"quotes around values that contain {separator!r}, or name the column"
+    )

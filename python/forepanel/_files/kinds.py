@@ -1,0 +1,46 @@
+"""What text columns hold, judged from all their cells, so that their parts can be inferred."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from forepanel._files.cells import distinct_labels, encode, trimmed
+from forepanel._files.numbers import is_number
+from forepanel._files.spellings import is_date
+
+
+def stand_in(column: pl.Series) -> pl.Series:
+    """A column of the type that most cells have, with equal values where the cells are equal.
+
+    The values themselves may be made up. A column with a bad cell or an ambiguous format thus
+    still gets its part, and is refused later with a message about that cell.
+    """
+    if column.dtype != pl.String or column.null_count() == len(column):
+        return column
+    if _is_all(column, pl.Int64):
+        if column.str.contains(r"^0\d").any():  # 007 is a code.
+            return column
+        integers = column.cast(pl.Int64)
+        if not integers.is_between(19_000_101, 20_991_231).all():
+            return integers
+        return integers.cast(pl.Date) if is_date(column.unique().drop_nulls()).all() else integers
+    if _is_all(column, pl.Float64):
+        return column.to_frame().select(pl.first().cast(pl.Float64)).to_series()
+
+    distinct = distinct_labels(column)
+    if not trimmed(distinct).equals(distinct):
+        return stand_in(trimmed(column))
+    numbers = (is_number(distinct) & ~distinct.str.contains(r"^0\d")).drop_nulls()
+    if 2 * numbers.sum() > len(numbers):
+        return (encode(column)[1] + 2).cast(pl.Float64)  # 0 and 1 would look like a flag.
+    if 2 * is_date(distinct).sum() > len(distinct):
+        return encode(column)[1].cast(pl.Int32).cast(pl.Date)
+    return column
+
+
+def _is_all(column: pl.Series, dtype: type[pl.DataType]) -> bool:
+    """Whether every cell converts. The first few can only rule that out, which is quick."""
+    return all(
+        cells.cast(dtype, strict=False).null_count() == cells.null_count()
+        for cells in (column.head(100), column)
+    )

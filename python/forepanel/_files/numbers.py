@@ -1,0 +1,132 @@
+"""Numbers as people write them. A whole column shares one decimal mark."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import polars as pl
+
+from forepanel._files.cells import Cells, encode, first, trimmed
+from forepanel.errors import DataError
+
+_MARKS = {"point": ".", "comma": ","}
+_MISSING = ["na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"]
+_UNIT = r"[\p{Sc}%]"
+
+# Reads as a number with either mark: 1.234 and 1,234 are about one, or about a thousand.
+_EITHER_WAY = r"^[+-]?(\d{1,3}|[1-9]\d{0,2}[.,]\d{3})$"
+
+
+def read_numbers(
+    cells: Cells, name: str, decimal: str | None, whose: Callable[[int], str]
+) -> pl.Series:
+    """A column as floats; empty cells and the likes of NA are null.
+
+    `whose(row)` says which series and time a row belongs to, for messages.
+    """
+    column = cells.frame[name]
+    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
+        return column.cast(pl.Float64)
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        raise DataError(f"column {name!r} holds {column.dtype}, not numbers; choose another")
+    column = column.cast(pl.String)
+
+    if decimal != "comma":
+        plain = column.to_frame().select(pl.first().cast(pl.Float64, strict=False)).to_series()
+        is_settled = decimal is not None or not _reads_either_way(column, plain)
+        if is_settled and plain.null_count() == column.null_count():
+            return plain
+
+    distinct, codes = encode(column)
+    text, units = _bare(distinct)
+    if units.n_unique() > 1:
+        raise DataError(
+            f"column {name!r} mixes the units {' and '.join(units.unique().sort())}; "
+            "convert its values to one"
+        )
+    if (units == "%").any():
+        cells.notes.append(("number_format", f"column {name!r} is read in percent: 5% is 5"))
+    readings = {mark: _parse(text, mark).gather(codes) for mark in _MARKS.values()}
+    text = text.gather(codes)
+    mark = _MARKS[decimal] if decimal else _decimal_mark(cells, name, text, readings)
+    if (failed := readings[mark].is_null() & text.is_not_null()).any():
+        row = first(failed)
+        if any(other[row] is not None for other in readings.values()):
+            raise DataError(
+                f"{cells.cite(name, row)}{whose(row)} is not a number with the decimal mark "
+                f"{mark!r}; write the column one way, or set `decimal`"
+            )
+        raise DataError(
+            f"{cells.cite(name, row)}{whose(row)} is not a number; correct the cell or empty it"
+        )
+    return readings[mark]
+
+
+def is_number(text: pl.Series) -> pl.Series:
+    """Which cells are numbers in some spelling; null for those that stand for no value."""
+    bare, _ = _bare(text)
+    found = _parse(bare, ".").is_not_null() | _parse(bare, ",").is_not_null()
+    return found.set(bare.is_null(), None)
+
+
+def _reads_either_way(text: pl.Series, values: pl.Series) -> bool:
+    # One plain cell settles it, and the first few nearly always hold one.
+    if not text.head(1000).str.contains(_EITHER_WAY).all():
+        return False
+    if (values.abs() >= 1000).any() or not text.str.contains(".", literal=True).any():
+        return False
+    return bool(text.str.contains(_EITHER_WAY).all())
+
+
+def _bare(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Cells with a leading minus and no currency or percent sign, and the signs that they had."""
+    text = column.str.replace_all(r"\p{No}", "?")  # A footnote's raised 1 is no digit.
+    text = trimmed(text.str.normalize("NFKC")).str.to_lowercase()
+    text = text.set(text.is_in(_MISSING).fill_null(False), None)
+    units = text.str.extract(_UNIT, 0).drop_nulls()
+    text = (
+        text.str.replace(rf"^([-+(\u2212]?) ?{_UNIT} ?| ?{_UNIT}(\)?)$", "${1}${2}")
+        .str.replace_all("[\u2212\u2013]", "-")
+        .str.replace(r"^\((\d.*)\)$|^(\d.*)-$", "-${1}${2}")
+    )
+    return text, units
+
+
+def _parse(text: pl.Series, mark: str) -> pl.Series:
+    """Null where a cell does not fit. Groups have three digits, or two as in India."""
+    group = "[ '\u2019,]" if mark == "." else "[ '\u2019.]"
+    whole = rf"\d*|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}}"
+    fits = pl.first().str.contains(rf"^[+-]?(({whole})([{mark}]\d*)?(e[+-]?\d+)?|inf|infinity)$")
+    plain = pl.first().str.replace_all(group, "").str.replace(",", ".", literal=True)
+    number = pl.when(fits).then(plain.cast(pl.Float64, strict=False))
+    return text.to_frame().select(number).to_series()
+
+
+def _decimal_mark(cells: Cells, name: str, text: pl.Series, readings: dict[str, pl.Series]) -> str:
+    point, comma = readings["."], readings[","]
+    if point.null_count() != comma.null_count():
+        return "." if point.null_count() < comma.null_count() else ","
+    differs = (point != comma).fill_null(False)
+    if not differs.any() or not point.is_null().equals(comma.is_null()):
+        return "."
+
+    # Every mark stands before three digits, so only habit tells the readings apart. Decimals
+    # are padded to one length or lose their trailing zeros; thousands do neither.
+    marked = text.filter(differs)
+    mark = "." if "." in marked[0] else ","
+    has_small = (point.filter(~differs) != 0).any()
+    looks_grouped = has_small and (marked.str.ends_with("0").any() or marked.n_unique() >= 10)
+    if marked.str.contains(mark, literal=True).all():
+        if mark == "," and cells.separator == ",":
+            where = cells.cite(name, first(differs))
+            cells.notes.append(
+                ("number_format", f"{where} is read as thousands; else set `decimal=comma`")
+            )
+            return "."
+        if mark == ("," if cells.separator == ";" else ".") and not looks_grouped:
+            return mark
+    row = first(differs)
+    raise DataError(
+        f"{cells.cite(name, row)} could be {point[row]:g} or {comma[row]:g}; set "
+        "`decimal=point` for the first or `decimal=comma` for the second"
+    )

@@ -1,0 +1,46 @@
+"""Writing tables as CSV that is safe to open in a spreadsheet."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import polars as pl
+
+# Text that a spreadsheet would run. Apostrophes before it count, so that no two ids merge.
+_FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
+_SIGNED_NUMBER = r"^[+-]\d+(\.\d+)?$"
+
+
+def holds_formulas(frame: pl.DataFrame) -> bool:
+    """Whether `write_csv` will put an apostrophe before some cell or column name."""
+    return any(_is_formula(text.unique()).any() for text in (_names(frame), *_texts(frame)))
+
+
+def write_csv(frame: pl.DataFrame, path: Path) -> None:
+    """Write UTF-8 with ISO dates, and numbers that read back exactly."""
+    stamps = [
+        pl.nth(i).dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if dtype.time_zone else ""))
+        for i, dtype in enumerate(frame.dtypes)
+        if isinstance(dtype, pl.Datetime)
+    ]
+    frame = frame.with_columns(map(_escaped, _texts(frame))).with_columns(stamps)
+    frame.columns = _escaped(_names(frame)).to_list()
+    with path.open("wb") as file:
+        frame.write_csv(file)
+
+
+def _names(frame: pl.DataFrame) -> pl.Series:
+    return pl.Series(frame.columns)
+
+
+def _texts(frame: pl.DataFrame) -> list[pl.Series]:
+    return [c.cast(pl.String) for c in frame if c.dtype in (pl.String, pl.Categorical, pl.Enum)]
+
+
+def _is_formula(text: pl.Series) -> pl.Series:
+    return (text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_NUMBER)).fill_null(False)
+
+
+def _escaped(text: pl.Series) -> pl.Series:
+    runs = _is_formula(text)
+    return ("'" + text).zip_with(runs, text).alias(text.name) if runs.any() else text
