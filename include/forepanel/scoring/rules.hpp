@@ -1,0 +1,68 @@
+#pragma once
+
+// Scoring rules on plain numbers. Lower is better, and NaN in gives NaN out.
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "forepanel/core/array.hpp"
+
+namespace forepanel {
+
+/// Borrowed draws of many cells. Strides count elements, so either axis may come first.
+struct Draws {
+  const double* data = nullptr;
+  std::size_t n_cells = 0;
+  std::size_t n_draws = 0;
+  std::ptrdiff_t cell_stride = 0;
+  std::ptrdiff_t draw_stride = 1;
+
+  [[nodiscard]] double operator()(std::size_t cell, std::size_t draw) const {
+    return data[static_cast<std::ptrdiff_t>(cell) * cell_stride +
+                static_cast<std::ptrdiff_t>(draw) * draw_stride];
+  }
+
+  /// Copies one cell's draws to `out`, ascending. If one is not finite, all become NaN.
+  void sorted(std::size_t cell, std::span<double> out) const;
+};
+
+/// The loss of the quantile at `level` (Koenker and Bassett 1978).
+[[nodiscard]] inline double pinball(double observed, double quantile, double level) {
+  return (observed - quantile) * (level - (observed < quantile ? 1 : 0));
+}
+
+/// The CRPS of ascending draws. `fair` is unbiased for independent draws (Ferro 2014).
+[[nodiscard]] double crps_of_sorted(double observed, std::span<const double> draws, bool fair);
+
+/// The quantile of ascending draws, interpolated linearly.
+[[nodiscard]] double quantile_of_sorted(std::span<const double> draws, double level);
+
+/// The mean of |y(t) - y(t - season_length)| over the pairs that have no NaN; NaN if none has.
+[[nodiscard]] double mase_scale(std::span<const double> history, int season_length);
+
+/// `mase_scale` of the first `lengths[k]` values, for ascending lengths, in one pass.
+[[nodiscard]] std::vector<double> mase_scales(std::span<const double> history, int season_length,
+                                              std::span<const std::size_t> lengths);
+
+/// `mase_scale` of each row of `histories` (series, time).
+[[nodiscard]] Array<double, 1> mase_scale(View<const double, 2> histories, int season_length);
+
+// The rest give one score for each cell.
+
+[[nodiscard]] Array<double, 1> crps(std::span<const double> observed, const Draws& draws,
+                                    bool fair = false);
+
+[[nodiscard]] Array<double, 1> pinball(std::span<const double> observed,
+                                       std::span<const double> quantiles,
+                                       std::span<const double> levels);
+
+[[nodiscard]] Array<double, 1> squared_error(std::span<const double> observed,
+                                             std::span<const double> forecast);
+
+/// The absolute error divided by `scales`; NaN where the scale is zero.
+[[nodiscard]] Array<double, 1> scaled_error(std::span<const double> observed,
+                                            std::span<const double> forecast,
+                                            std::span<const double> scales);
+
+}  // namespace forepanel

@@ -1,0 +1,139 @@
+#include "forepanel/scoring/rules.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "forepanel/core/error.hpp"
+#include "forepanel/core/parallel.hpp"
+
+namespace forepanel {
+namespace {
+
+template <class Rule>
+Array<double, 1> for_cells(std::size_t count, const Rule& rule) {
+  auto scores = Array<double, 1>::uninitialized({count});
+  parallel_each(count, grain_for(1), [&](std::size_t cell) { scores(cell) = rule(cell); });
+  return scores;
+}
+
+void require_size(std::size_t size, std::span<const double> observed, const char* name) {
+  require(size == observed.size(), "`", name, "` covers ", count_of(size, "cell"),
+          " but `observed` has ", observed.size());
+}
+
+}  // namespace
+
+void Draws::sorted(std::size_t cell, std::span<double> out) const {
+  bool finite = true;
+  for (std::size_t d = 0; d < n_draws; ++d) {
+    out[d] = (*this)(cell, d);
+    finite &= std::isfinite(out[d]);
+  }
+  if (finite) {
+    std::sort(out.begin(), out.end());
+  } else {
+    std::fill(out.begin(), out.end(), not_a_number);
+  }
+}
+
+double crps_of_sorted(double observed, std::span<const double> draws, bool fair) {
+  // The rank weights sum to zero, so errors may replace draws; a large level then costs no digits.
+  const auto count = static_cast<int>(draws.size());
+  const double* draw = draws.data();
+  double distance = 0;
+  double spread = 0;
+#pragma omp simd reduction(+ : distance, spread)
+  for (int i = 0; i < count; ++i) {
+    const double error = draw[i] - observed;
+    distance += std::abs(error);
+    spread += (2.0 * i + 1 - count) * error;
+  }
+  return (distance - spread / (fair ? count - 1 : count)) / count;
+}
+
+double quantile_of_sorted(std::span<const double> draws, double level) {
+  const double position = level * static_cast<double>(draws.size() - 1);
+  const auto below = static_cast<std::size_t>(position);
+  const std::size_t above = std::min(below + 1, draws.size() - 1);
+  return std::lerp(draws[below], draws[above], position - static_cast<double>(below));
+}
+
+double mase_scale(std::span<const double> history, int season_length) {
+  return mase_scales(history, season_length, std::array{history.size()})[0];
+}
+
+std::vector<double> mase_scales(std::span<const double> history, int season_length,
+                                std::span<const std::size_t> lengths) {
+  require(season_length >= 1, "`season_length` must be at least 1, not ", season_length);
+  require(std::is_sorted(lengths.begin(), lengths.end()) &&
+              (lengths.empty() || lengths.back() <= history.size()),
+          "the prefixes of a history must ascend and lie within it");
+  const auto lag = static_cast<std::size_t>(season_length);
+  std::vector<double> scales;
+  scales.reserve(lengths.size());
+  double sum = 0;
+  std::size_t pairs = 0;
+  std::size_t t = lag;
+  for (const std::size_t length : lengths) {
+    for (; t < length; ++t) {
+      const double change = std::abs(history[t] - history[t - lag]);
+      if (std::isnan(change)) continue;
+      sum += change;
+      ++pairs;
+    }
+    scales.push_back(pairs == 0 ? not_a_number : sum / static_cast<double>(pairs));
+  }
+  return scales;
+}
+
+Array<double, 1> mase_scale(View<const double, 2> histories, int season_length) {
+  return for_cells(histories.extent(0),
+                   [&](std::size_t i) { return mase_scale(histories[i], season_length); });
+}
+
+Array<double, 1> crps(std::span<const double> observed, const Draws& draws, bool fair) {
+  require_size(draws.n_cells, observed, "draws");
+  require(draws.n_draws >= (fair ? 2U : 1U),
+          fair ? "the fair CRPS needs at least 2 draws" : "the CRPS needs at least 1 draw");
+  auto scores = Array<double, 1>::uninitialized({observed.size()});
+  parallel_blocks(observed.size(), grain_for(draws.n_draws),
+                  [&](std::size_t begin, std::size_t end) {
+                    std::vector<double> sorted(draws.n_draws);
+                    for (std::size_t cell = begin; cell < end; ++cell) {
+                      draws.sorted(cell, sorted);
+                      scores(cell) = crps_of_sorted(observed[cell], sorted, fair);
+                    }
+                  });
+  return scores;
+}
+
+Array<double, 1> pinball(std::span<const double> observed, std::span<const double> quantiles,
+                         std::span<const double> levels) {
+  require_size(quantiles.size(), observed, "quantile");
+  require_size(levels.size(), observed, "level");
+  for (const double level : levels) {
+    require(level > 0 && level < 1, "`level` must lie strictly between 0 and 1, not ", level);
+  }
+  return for_cells(observed.size(),
+                   [&](std::size_t i) { return pinball(observed[i], quantiles[i], levels[i]); });
+}
+
+Array<double, 1> squared_error(std::span<const double> observed, std::span<const double> forecast) {
+  require_size(forecast.size(), observed, "forecast");
+  return for_cells(observed.size(), [&](std::size_t i) {
+    return (observed[i] - forecast[i]) * (observed[i] - forecast[i]);
+  });
+}
+
+Array<double, 1> scaled_error(std::span<const double> observed, std::span<const double> forecast,
+                              std::span<const double> scales) {
+  require_size(forecast.size(), observed, "forecast");
+  require_size(scales.size(), observed, "scale");
+  for (const double scale : scales) require(!(scale < 0), "`scale` is negative: ", scale);
+  return for_cells(observed.size(), [&](std::size_t i) {
+    return scales[i] > 0 ? std::abs(observed[i] - forecast[i]) / scales[i] : not_a_number;
+  });
+}
+
+}  // namespace forepanel
