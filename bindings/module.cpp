@@ -5,6 +5,7 @@ namespace forepanel::bindings {
 void bind_core(nb::module_& m);
 void bind_panel(nb::module_& m);
 void bind_models(nb::module_& m);
+void bind_scoring(nb::module_& m);
 
 namespace {
 
@@ -29,4 +30,5 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_core(m);
   bind_panel(m);
   bind_models(m);
+  bind_scoring(m);
 }

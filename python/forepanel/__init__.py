@@ -1,5 +1,6 @@
 """Forecasts for many related series, intervals that cover as stated, and a fair leaderboard."""
 
+from forepanel import scores as scores
 from forepanel._core import __version__ as __version__
 from forepanel._saving import load as load
 from forepanel.errors import AlignmentError as AlignmentError
@@ -17,3 +18,10 @@ from forepanel.errors import UnsupportedCapability as UnsupportedCapability
 from forepanel.forecasters import *  # noqa: F403
 from forepanel.frame import ForecastFrame as ForecastFrame
 from forepanel.prediction import Forecast as Forecast
+from forepanel.scoring import SCORE_DIRECTION as SCORE_DIRECTION
+from forepanel.scoring import Absence as Absence
+from forepanel.scoring import CohortForecast as CohortForecast
+from forepanel.scoring import ForecastPanel as ForecastPanel
+from forepanel.scoring import HoldoutCells as HoldoutCells
+from forepanel.scoring import align_panel as align_panel
+from forepanel.scoring import leaderboard as leaderboard

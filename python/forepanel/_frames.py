@@ -70,7 +70,7 @@ def to_long_table(
         ids, series = [target_col], np.zeros(len(frame), np.int64)
     else:
         ids, series, id_labels = _ids(_complete(frame, id_col))
-    times, instants, time_labels = _times(_complete(frame, time_col))
+    times, instants, time_labels = to_times(frame, time_col)
     values = _numbers(frame, target_col) if has_target else np.empty(0)
     weights = _numbers(frame, weight_col) if weight_col else np.empty(0)
     extras = [
@@ -118,8 +118,11 @@ def _ids(column: nw.Series[Any]) -> tuple[list[str], NDArray[np.int64], dict[str
     return ids, series, {"id_type": str(column.dtype), "id_is_categorical": is_categorical}
 
 
-def _times(column: nw.Series[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64], dict[str, Any]]:
+def to_times(
+    frame: nw.DataFrame[Any], name: str
+) -> tuple[NDArray[np.int64], NDArray[np.int64], dict[str, Any]]:
     """The integers or wall-clock times, the instants if there is a time zone, and their labels."""
+    column = _complete(frame, name)
     no_instants = np.empty(0, np.int64)
     dtype = column.dtype
     if dtype.is_integer() or dtype.is_float():
