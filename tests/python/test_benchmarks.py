@@ -1,0 +1,63 @@
+import pandas as pd
+import pytest
+from benchmarks.harness import BenchmarkError, data, peers, report, runner
+
+
+@pytest.fixture
+def small_m3(tmp_path, monkeypatch):
+    """Five lines of slope 1 to 5, in place of M3 Monthly."""
+    rows = [(f"N{slope}", t, slope * t) for slope in range(1, 6) for t in range(1, 61)]
+    frame = pd.DataFrame(rows, columns=["unique_id", "ds", "y"])
+    frame.to_csv(tmp_path / "m3_monthly.csv.gz", index=False)
+    monkeypatch.setenv("FOREPANEL_DATA", str(tmp_path))
+
+
+@pytest.mark.usefixtures("small_m3")
+def test_hold_out_takes_each_end_and_tuning_windows_precede_it():
+    split, tuning = data.hold_out("m3_monthly"), data.hold_out("m3_monthly", 2, skip=1)
+    assert (split.train["ds"].max(), split.test["ds"].min(), split.share) == (42, 43, 1)
+    assert (tuning.train["ds"].max(), tuning.test["ds"].max(), tuning.share) == (24, 42, 0.4)
+
+
+@pytest.mark.usefixtures("small_m3")
+def test_accuracy_joins_by_key_and_refuses_a_partial_forecast():
+    split = data.hold_out("m3_monthly")
+    forecast = split.test.assign(point=split.test["y"] * 3)[::-1]
+    assert split.accuracy(forecast, "point") == pytest.approx({"MASE": 103 / 12, "sMAPE": 100})
+    with pytest.raises(BenchmarkError, match="1 of 90"):
+        split.accuracy(forecast[1:], "point")
+
+
+@pytest.mark.usefixtures("small_m3")
+def test_a_benchmark_runs_in_its_own_process():
+    (result,) = runner.run(runner.load("baselines"), ["m3_monthly", "naive"], peers=False)
+    assert result.measured.scores["MASE"] == pytest.approx(9.5 / 12)
+    assert "| m3_monthly | naive | forepanel | " in report.markdown([result])
+
+
+def test_the_table_shows_ratios_settings_and_subsamples():
+    ours = runner.Measurement(0.002, 0.004, 50e6, 1, {"MASE": 0.8612}, "a 1")
+    theirs = runner.Measurement(3, 3, 200e6, 0.25, {"MASE": 0.9}, "b 2")
+    text = report.markdown(
+        [runner.Result({"n": 9}, "a", {}, ours), runner.Result({"n": 9}, "b", {"j": 2}, theirs)]
+    )
+    assert text.splitlines()[2:4] == [
+        "| 9 | a | 2.00 ms | 4.00 ms | 50 MB | 0.861 |  |  |",
+        "| 9 | b (j=2, scaled from 25.0%) | 3.00 s | 3.00 s | 200 MB | 0.900 | 1,500x | 750x |",
+    ]
+
+
+def test_a_folder_that_is_no_environment_is_left_alone(tmp_path, monkeypatch):
+    (tmp_path / "statsforecast").mkdir()
+    monkeypatch.setenv("FOREPANEL_PEERS", str(tmp_path))
+    with pytest.raises(BenchmarkError, match="not a virtual environment"):
+        peers.python_of("statsforecast")
+    assert (tmp_path / "statsforecast").is_dir()
+
+
+@pytest.mark.parametrize("name", runner.names())
+def test_every_benchmark_has_a_summary_and_known_peers(name):
+    benchmark = runner.load(name)
+    assert benchmark.summary
+    assert benchmark.contestants[0].peer is None
+    assert {entrant.peer for entrant in benchmark.contestants} <= {None, *peers.REQUIREMENTS}
