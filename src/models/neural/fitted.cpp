@@ -1,0 +1,212 @@
+#include "models/neural/fitted.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "forepanel/core/archive.hpp"
+#include "forepanel/core/parallel.hpp"
+#include "models/neural/learned_quantiles.hpp"
+#include "models/neural/outputs.hpp"
+
+namespace forepanel::neural {
+namespace {
+
+constexpr double most_parameters = 5e7;
+constexpr double most_batch_cells = 2e8;
+constexpr std::size_t rows_per_task = 48;
+
+/// Quantiles are learned from errors on the training rows, which understate those to come. Left
+/// so, 80% bands covered 72% to 79% of later rows on every panel that was tried.
+constexpr double widening = 1.07;
+
+/// What a forecast needs of one series.
+struct SeriesState {
+  std::uint64_t key = 0;
+  std::uint64_t length = 0;
+  double total_change = 0;
+  Scaler scaler;
+  std::vector<double> recent;  ///< At most `Encoder::memory` values.
+
+  /// Moves on over `values`, whose rows before `first` were seen already.
+  void absorb(const Encoder& encoder, std::span<const double> values, std::size_t first) {
+    double total = total_change;
+    for (std::size_t row = first; row < values.size(); ++row) total += encoder.change(values, row);
+    total_change = total;
+    length += values.size() - first;
+    const auto kept = values.last(std::min(values.size(), encoder.memory()));
+    recent.assign(kept.begin(), kept.end());
+  }
+
+  [[nodiscard]] Past past() const {
+    return {recent, total_change / static_cast<double>(length), scaler};
+  }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("key", self.key);
+    visit("length", self.length);
+    visit("total_change", self.total_change);
+    visit("scaler", self.scaler);
+    visit("recent", self.recent);
+  }
+};
+
+Notes padding_notes(const Encoder& encoder, const Panel& history) {
+  Notes notes;
+  for (std::size_t i = 0; i < history.n_series(); ++i) {
+    if (history.length(i) >= encoder.lags) continue;
+    notes.push_back({history.id(i), "padded",
+                     concat(NeuralPanel::name, " reads ", encoder.lags, " lags but the series has ",
+                            count_of(history.length(i), "value"), "; the rest were padded")});
+  }
+  return notes;
+}
+
+class FittedNeuralPanel final : public FittedModel {
+ public:
+  FittedNeuralPanel(std::shared_ptr<const Learned> learned, std::vector<SeriesState> series,
+                    Notes notes)
+      : learned_(std::move(learned)), series_(std::move(series)), notes_(std::move(notes)) {}
+
+  [[nodiscard]] Forecast forecast(std::size_t horizon, const Future& /*future*/) const override {
+    const Outputs outputs(learned_->config);
+    require(horizon <= outputs.horizon(), NeuralPanel::name, " was fitted to forecast ",
+            count_of(outputs.horizon(), "step"), ", not ", horizon,
+            "; fit it with `n_forecasts=", horizon, "`");
+    const ThreadLimit limit(learned_->config.threads);
+    auto quantiles =
+        Array<double, 3>::uninitialized({series_.size(), horizon, outputs.levels().size()});
+    parallel_blocks(series_.size(), rows_per_task, [&](std::size_t begin, std::size_t end) {
+      predict(outputs, begin, end - begin, quantiles);
+    });
+    std::vector<std::uint64_t> keys(series_.size());
+    std::ranges::transform(series_, keys.begin(), &SeriesState::key);
+    return forecast_from_quantiles(std::move(keys), outputs.levels(), std::move(quantiles));
+  }
+
+  [[nodiscard]] FittedPtr advance(const Panel& new_rows) const override {
+    require(new_rows.n_series() == series_.size(), "the new rows have ", new_rows.n_series(),
+            " series, but the model has ", series_.size());
+    require_usable(new_rows);
+    const Encoder& encoder = learned_->encoder;
+    const ThreadLimit limit(learned_->config.threads);
+    std::vector<SeriesState> series(series_.size());
+    parallel_each(series.size(), grain_for(encoder.memory()), [&](std::size_t i) {
+      series[i] = series_[i];
+      std::vector<double> joined = series[i].recent;
+      joined.insert(joined.end(), new_rows.values(i).begin(), new_rows.values(i).end());
+      series[i].absorb(encoder, joined, series[i].recent.size());
+    });
+    return std::make_shared<FittedNeuralPanel>(learned_, std::move(series), notes_);
+  }
+
+  [[nodiscard]] FittedPtr serve(const Panel& history) const override {
+    history.require_length(1, NeuralPanel::name);
+    require_usable(history);
+    return neural::serve(learned_, history);
+  }
+
+  [[nodiscard]] Notes notes() const override { return notes_; }
+
+  void save(Writer& global, Writer& series) const override {
+    global.write(learned_->encoder);
+    global.write(learned_->network.parameters());
+    series.write(series_);
+    series.write(notes_);
+  }
+
+ private:
+  /// Fills `quantiles` (series, step, level) for `count` series from `first` on.
+  void predict(const Outputs& outputs, std::size_t first, std::size_t count,
+               View<double, 3> quantiles) const {
+    const std::size_t horizon = quantiles.extent(1);
+    Pass pass(learned_->network, count);
+    auto baselines = Array<double, 2>::uninitialized({count, horizon});
+    std::vector<double> units(count);
+    for (std::size_t row = 0; row < count; ++row) {
+      units[row] =
+          learned_->encoder.encode(series_[first + row].past(), pass.inputs(row), baselines[row]);
+    }
+    pass.forward({0, count});
+    for (std::size_t row = 0; row < count; ++row) {
+      for (std::size_t step = 0; step < horizon; ++step) {
+        const std::span<double> values = quantiles[first + row][step];
+        outputs.quantiles(pass.outputs(row), step, values);
+        const double median = values[outputs.median()];
+        for (double& value : values) {
+          value = baselines(row, step) + units[row] * (median + widening * (value - median));
+        }
+      }
+    }
+  }
+
+  std::shared_ptr<const Learned> learned_;
+  std::vector<SeriesState> series_;
+  Notes notes_;
+};
+
+}  // namespace
+
+Architecture architecture_of(const NeuralPanel& config, const Encoder& encoder) {
+  const Outputs outputs(config);
+  Architecture architecture{{.widths = {encoder.n_inputs()}}};
+  if (encoder.lags > 0 && !config.ar_layers.empty()) {
+    std::ranges::copy(config.ar_layers, std::back_inserter(architecture.front().widths));
+    architecture.push_back({.widths = {encoder.n_inputs(), outputs.horizon()}});
+  }
+  std::vector<std::uint64_t>& widths = architecture.front().widths;
+  widths.push_back(outputs.size());
+
+  require(count_parameters(architecture) <= most_parameters,
+          "the network would have more than 50 million weights; lower `n_lags`, `n_forecasts` "
+          "or `ar_layers`, or learn fewer `quantiles`");
+  double cells = 0;
+  for (const std::uint64_t width : widths) cells += static_cast<double>(width) * config.batch_size;
+  require(cells <= most_batch_cells,
+          "one batch would hold more than 200 million numbers; lower `batch_size`");
+  return architecture;
+}
+
+void require_usable(const Panel& panel) {
+  const auto is_unusable = [](double value) { return !(std::abs(value) <= largest_value); };
+  std::vector<std::size_t> offenders;
+  for (std::size_t i = 0; i < panel.n_series(); ++i) {
+    if (std::ranges::count_if(panel.values(i), is_unusable) > 0) offenders.push_back(i);
+  }
+  if (offenders.empty()) return;
+  panel.require_complete(NeuralPanel::name);
+  panel.reject(ErrorCode::invalid_data, std::move(offenders),
+               concat(NeuralPanel::name, " needs values no larger in size than ", largest_value,
+                      "; divide them by a constant"));
+}
+
+FittedPtr serve(std::shared_ptr<const Learned> learned, const Panel& history) {
+  const Encoder& encoder = learned->encoder;
+  const ThreadLimit limit(learned->config.threads);
+  std::vector<SeriesState> series(history.n_series());
+  parallel_each(series.size(), grain_for(encoder.memory()), [&](std::size_t i) {
+    series[i].key = history.key(i);
+    series[i].scaler = encoder.scaler_of(history, i);
+    series[i].absorb(encoder, history.values(i), 0);
+  });
+  Notes notes = padding_notes(encoder, history);
+  return std::make_shared<FittedNeuralPanel>(std::move(learned), std::move(series),
+                                             std::move(notes));
+}
+
+FittedPtr load(const NeuralPanel& config, Reader& global, Reader& series) {
+  const auto encoder = global.read<Encoder>();
+  const auto parameters = global.read<std::vector<float>>();
+  require_intact(encoder.is_valid() && encoder.lags <= parameters.size());
+  const Architecture architecture = architecture_of(config, encoder);
+  require_intact(count_parameters(architecture) == static_cast<double>(parameters.size()));
+  auto learned = std::make_shared<Learned>(Learned{config, encoder, Network(architecture)});
+  learned->network.set_parameters(parameters);
+
+  auto states = series.read<std::vector<SeriesState>>();
+  for (const SeriesState& state : states) require_intact(!state.recent.empty());
+  return std::make_shared<FittedNeuralPanel>(std::move(learned), std::move(states),
+                                             series.read<Notes>());
+}
+
+}  // namespace forepanel::neural

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "forepanel/models/neural/neural_panel.hpp"
+#include "models/neural/network.hpp"
+#include "models/neural/windows.hpp"
+
+namespace forepanel::neural {
+
+/// What a fit learned across series.
+struct Learned {
+  NeuralPanel config;
+  Encoder encoder;
+  Network network;
+};
+
+/// AR-Net and, if it has hidden layers, a linear path from its inputs to the medians.
+/// @throws Error with code `invalid_argument` if it would be too large to train.
+[[nodiscard]] Architecture architecture_of(const NeuralPanel& config, const Encoder& encoder);
+
+/// @throws Error with code `invalid_data` for a missing value or one beyond `largest_value`.
+void require_usable(const Panel& panel);
+
+/// A fitted model that forecasts the series of `history` from their ends.
+[[nodiscard]] FittedPtr serve(std::shared_ptr<const Learned> learned, const Panel& history);
+
+/// Reads what such a model saved.
+[[nodiscard]] FittedPtr load(const NeuralPanel& config, Reader& global, Reader& series);
+
+}  // namespace forepanel::neural
