@@ -4,6 +4,7 @@
 
 #include "forepanel/models/local/naive.hpp"
 #include "forepanel/models/local/theta.hpp"
+#include "forepanel/models/neural/neural_panel.hpp"
 
 namespace forepanel {
 namespace {
@@ -18,6 +19,7 @@ constexpr std::array entries = {
     entry<Naive>(),          //
     entry<SeasonalNaive>(),  //
     entry<Theta>(),          //
+    entry<NeuralPanel>(),    //
 };
 
 }  // namespace

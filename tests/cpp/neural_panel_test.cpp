@@ -27,7 +27,7 @@ Panel waves(std::size_t count, std::size_t length, int period, double size) {
     for (std::size_t t = 0; t < length; ++t) {
       level += 0.2 * random.normal();
       const double angle = 2 * std::numbers::pi * static_cast<double>(t + i) / period;
-      series[i].push_back(level + size * std::sin(angle) + random.normal());
+      series[i].push_back(level + size * std::cos(angle) + random.normal());
     }
   }
   return Panel::of(series);

@@ -1,7 +1,7 @@
 #include "models/neural/fitted.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "forepanel/core/archive.hpp"
@@ -87,7 +87,7 @@ class FittedNeuralPanel final : public FittedModel {
   [[nodiscard]] FittedPtr advance(const Panel& new_rows) const override {
     require(new_rows.n_series() == series_.size(), "the new rows have ", new_rows.n_series(),
             " series, but the model has ", series_.size());
-    require_usable(new_rows);
+    new_rows.require_complete(NeuralPanel::name);
     const Encoder& encoder = learned_->encoder;
     const ThreadLimit limit(learned_->config.threads);
     std::vector<SeriesState> series(series_.size());
@@ -102,7 +102,7 @@ class FittedNeuralPanel final : public FittedModel {
 
   [[nodiscard]] FittedPtr serve(const Panel& history) const override {
     history.require_length(1, NeuralPanel::name);
-    require_usable(history);
+    history.require_complete(NeuralPanel::name);
     return neural::serve(learned_, history);
   }
 
@@ -165,19 +165,6 @@ Architecture architecture_of(const NeuralPanel& config, const Encoder& encoder) 
   require(cells <= most_batch_cells,
           "one batch would hold more than 200 million numbers; lower `batch_size`");
   return architecture;
-}
-
-void require_usable(const Panel& panel) {
-  const auto is_unusable = [](double value) { return !(std::abs(value) <= largest_value); };
-  std::vector<std::size_t> offenders;
-  for (std::size_t i = 0; i < panel.n_series(); ++i) {
-    if (std::ranges::count_if(panel.values(i), is_unusable) > 0) offenders.push_back(i);
-  }
-  if (offenders.empty()) return;
-  panel.require_complete(NeuralPanel::name);
-  panel.reject(ErrorCode::invalid_data, std::move(offenders),
-               concat(NeuralPanel::name, " needs values no larger in size than ", largest_value,
-                      "; divide them by a constant"));
 }
 
 FittedPtr serve(std::shared_ptr<const Learned> learned, const Panel& history) {

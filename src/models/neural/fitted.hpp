@@ -22,9 +22,6 @@ struct Learned {
 /// @throws Error with code `invalid_argument` if it would be too large to train.
 [[nodiscard]] Architecture architecture_of(const NeuralPanel& config, const Encoder& encoder);
 
-/// @throws Error with code `invalid_data` for a missing value or one beyond `largest_value`.
-void require_usable(const Panel& panel);
-
 /// A fitted model that forecasts the series of `history` from their ends.
 [[nodiscard]] FittedPtr serve(std::shared_ptr<const Learned> learned, const Panel& history);
 

@@ -43,7 +43,7 @@ std::vector<double> NeuralPanel::levels() const {
 }
 
 FittedPtr NeuralPanel::fit(const Panel& panel) const {
-  neural::require_usable(panel);
+  panel.require_complete(name);
   require_window(panel, static_cast<std::size_t>(n_forecasts));
   const ThreadLimit limit(threads);
   const std::vector<std::size_t> order = order_by_key(panel);

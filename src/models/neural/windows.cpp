@@ -141,7 +141,7 @@ Scaler Scaler::of(const Panel& panel, std::span<const std::size_t> series) {
   });
   if (range < smallest_unit) return {first, 1};
   const double mean = first + sum / count;
-  double squares = 0;  // In units of the range, so that they do not overflow.
+  double squares = 0;  // In units of the range, so that tiny ones do not vanish.
   each_value([&](double value) { squares += std::pow((value - mean) / range, 2); });
   return {mean, range * std::sqrt(squares / count)};
 }
@@ -149,8 +149,7 @@ Scaler Scaler::of(const Panel& panel, std::span<const std::size_t> series) {
 Encoder Encoder::choose(const NeuralPanel& config, const Panel& panel,
                         std::span<const std::size_t> order) {
   const std::size_t length = median_length(panel);
-  auto season =
-      static_cast<std::size_t>(config.season_length.value_or(panel.calendar().season_length));
+  std::size_t season = panel.calendar().season_or(config.season_length);
   if (season == 1 && !config.season_length && !panel.calendar().is_dated()) {
     season = find_season(panel, order, length / 4);
   }

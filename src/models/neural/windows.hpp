@@ -11,9 +11,6 @@
 
 namespace forepanel::neural {
 
-/// No sum over a window overflows while values stay below this size.
-inline constexpr double largest_value = 1e290;
-
 /// A scaled value for the network. A jump after a nearly flat past is cut to a size that float32
 /// can still square.
 [[nodiscard]] inline float to_float(double scaled) {

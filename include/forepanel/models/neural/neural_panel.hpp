@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "forepanel/core/options.hpp"
+#include "forepanel/core/parallel.hpp"
 #include "forepanel/panel/model.hpp"
 
 namespace forepanel {
@@ -46,8 +47,7 @@ struct NeuralPanel {
           "Steps that the network forecasts.");
     visit("quantiles", self.quantiles, strictly_between(0, 1),
           "Levels to learn. The median is always among them.");
-    visit("season_length", self.season_length, between(1, 1'000'000),
-          "Steps in one cycle. Default: the panel's or, on integer time, one found in the data.");
+    visit_season_length(self.season_length, visit);
     visit("ar_layers", self.ar_layers, between(1, 4096),
           "Widths of the hidden layers. Without any, the network is linear.");
     visit("scaling", self.scaling, one_of({"window", "series", "global"}),
@@ -65,7 +65,7 @@ struct NeuralPanel {
     visit("newer_sample_weight", self.newer_sample_weight, any_value(),
           "Weigh rows from 0.5 for the oldest up to 1 for the newest.");
     visit("seed", self.seed, at_least(0), "Seed of the first weights and of the batches.");
-    visit("threads", self.threads, between(1, 1024),
+    visit("threads", self.threads, between(1, max_threads),
           "Threads to use; results do not depend on it. Default: all.");
   }
 
