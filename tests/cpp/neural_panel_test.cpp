@@ -44,7 +44,7 @@ NeuralPanel quick() {
 
 Forecast forecast_of(const Numbers& levels, const Numbers& quantiles) {
   const View<const double, 3> view(quantiles.data(), {1, 1, levels.size()});
-  return forecast_from_quantiles({0}, levels, Array<double, 3>(view));
+  return forecast_from_quantiles({0}, Array<double, 2>({1, 1}, 0), levels, Array<double, 3>(view));
 }
 
 TEST(NeuralPanel, AdvancingEqualsServingTheLongerHistory) {
@@ -144,24 +144,16 @@ TEST(LearnedQuantiles, RecoverANormalDistribution) {
     Numbers known;
     for (const double level : levels) known.push_back(10 + 2 * normal_quantile(level));
     const Forecast forecast = forecast_of(levels, known);
-    EXPECT_NEAR(forecast.mean()(0, 0), 10, 1e-12);
+    EXPECT_EQ(forecast.median()(0, 0), 10);
     for (const double level : {0.001, 0.3, 0.5, 0.85, 0.999}) {
       EXPECT_NEAR(forecast.quantiles({&level, 1})(0, 0, 0), 10 + 2 * normal_quantile(level), 1e-9);
     }
   }
 }
 
-TEST(LearnedQuantiles, MeanIsTheAverageQuantile) {
-  const Forecast forecast = forecast_of({0.05, 0.2, 0.5, 0.9, 0.95}, {-1, 0, 0, 4, 9});
-  Numbers levels(20'000);
-  for (std::size_t i = 0; i < levels.size(); ++i) levels[i] = (static_cast<double>(i) + 0.5) / 2e4;
-  EXPECT_NEAR(forecast.mean()(0, 0), mean_of(forecast.quantiles(levels).flat()), 1e-3);
-  EXPECT_EQ(forecast.median()(0, 0), 0);
-}
-
 TEST(LearnedQuantiles, TheMedianAloneOffersNone) {
   const Forecast forecast = forecast_of({0.5}, {7});
-  EXPECT_EQ(forecast.mean()(0, 0), 7);
+  EXPECT_EQ(forecast.median()(0, 0), 7);
   EXPECT_NE(forecast.why_not(Offer::quantiles).value_or("").find("only the median"),
             std::string::npos);
 }

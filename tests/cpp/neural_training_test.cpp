@@ -88,7 +88,7 @@ TEST_P(NeuralGradient, MatchesFiniteDifferences) {
   constexpr std::size_t horizon = 3;
   const Outputs outputs({.n_forecasts = horizon, .quantiles = {0.2, 0.9}, .loss = GetParam()});
   // Layers wider than a tile and narrower than a packet, a linear path, and a second network.
-  const Architecture architecture{{0, {50, 7, 18, 9}}, {0, {50, 3}}, {50, {4, 5, 9}}};
+  const Architecture architecture{{0, {50, 7, 18, 12}}, {0, {50, 3}}, {50, {4, 5, 12}}};
   Random random(2);
   Network network(architecture);
   std::vector<float> start = network.parameters();
@@ -109,12 +109,12 @@ TEST_P(NeuralGradient, MatchesFiniteDifferences) {
   for (std::size_t row = 0; row < rows; ++row) {
     targets[row][0] = pass.outputs(row)[0] + 0.04F;  // In the quadratic part of smooth_l1.
     loss +=
-        outputs.loss(pass.outputs(row), targets[row], weights[row], gradient.output_slopes(row));
+        outputs.loss(pass.outputs(row), targets[row], weights[row], 3, gradient.output_slopes(row));
   }
   gradient.backward(0, {0, rows});
   const double norm = gradient.collect();
 
-  // The other levels see the median as a constant.
+  // The mean and the other levels see the median as a constant.
   const auto slow_loss = [&](const Numbers& parameters) {
     double sum = 0;
     for (std::size_t row = 0; row < rows; ++row) {
@@ -123,7 +123,8 @@ TEST_P(NeuralGradient, MatchesFiniteDifferences) {
         const double fixed_error = targets[row][h] - pass.outputs(row)[h];
         sum += weights[row][h] * (slow_median_loss(GetParam(), targets[row][h] - out[h]) +
                                   slow_pinball(0.2, fixed_error + out[horizon + h]) +
-                                  slow_pinball(0.9, fixed_error - out[2 * horizon + h]));
+                                  slow_pinball(0.9, fixed_error - out[2 * horizon + h]) +
+                                  0.03 * std::pow(fixed_error - out[3 * horizon + h], 2));
       }
     }
     return sum;

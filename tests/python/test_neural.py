@@ -103,10 +103,9 @@ def test_an_exact_cycle_is_repeated():
 def test_mean_of_intermittent_demand_is_not_its_median():
     rng = np.random.default_rng(0)
     y = (rng.random((200, 60)) < 0.25) * rng.integers(1, 6, (200, 60))
-    model = neural(quantiles=[0.025, 0.1, 0.7, 0.8, 0.9, 0.975])
-    forecast = model.fit(frame_of(y)).forecast(6)
+    forecast = fp.NeuralPanelForecaster(n_forecasts=6).fit(frame_of(y)).forecast(6)
     assert np.abs(forecast.median).mean() < 0.15
-    assert forecast.mean.mean() == pytest.approx(0.75, rel=0.35)
+    assert forecast.mean.mean() == pytest.approx(0.75, rel=0.1)
 
 
 def test_sample_weights_decide_between_conflicting_series():
@@ -158,7 +157,7 @@ def test_unusable_input_is_refused(ragged_df):
 
 @pytest.mark.parametrize(
     ("name", "season", "horizon", "bar"),
-    [("m4_hourly", 24, 48, 0.80), ("m3_monthly", 12, 18, 0.875)],
+    [("m4_hourly", 24, 48, 0.80), ("m3_monthly", 12, 18, 0.87)],
 )
 def test_defaults_on_competition_data(real_data, name, season, horizon, bar):
     df = real_data(name).sort_values(["unique_id", "ds"])

@@ -9,6 +9,8 @@
 namespace forepanel::neural {
 namespace {
 
+constexpr float largest_mean_weight = 4;
+
 /// The steps from each series' end to the panel's. On integer time all series end together.
 std::vector<std::size_t> steps_behind(const Panel& panel) {
   std::vector<std::size_t> behind(panel.n_series());
@@ -118,8 +120,8 @@ Split Examples::split() const {
   return split;
 }
 
-void Examples::fill(const Window& window, std::span<float> inputs, std::span<float> targets,
-                    std::span<float> weights, std::span<double> baseline) const {
+float Examples::fill(const Window& window, std::span<float> inputs, std::span<float> targets,
+                     std::span<float> weights, std::span<double> baseline) const {
   const auto [series, origin, end] = window;
   const std::span<const double> values = panel_.values(series);
   const std::size_t row = offsets_[series] + origin;
@@ -140,6 +142,8 @@ void Examples::fill(const Window& window, std::span<float> inputs, std::span<flo
   }
   std::ranges::fill(targets.subspan(count), 0);
   std::ranges::fill(weights.subspan(count), 0);
+  if (unit >= largest_mean_weight * past.usual_change) return largest_mean_weight;
+  return static_cast<float>(unit / past.usual_change);
 }
 
 }  // namespace forepanel::neural

@@ -58,9 +58,10 @@ class Examples {
   [[nodiscard]] Split split() const;
 
   /// Fills a window's inputs, and its scaled targets and their weights (step). `baseline` (step)
-  /// is scratch space.
-  void fill(const Window& window, std::span<float> inputs, std::span<float> targets,
-            std::span<float> weights, std::span<double> baseline) const;
+  /// is scratch space. Returns the weight of its means, which undoes the window's unit: without
+  /// it quiet windows would count most, and the means would add up to too much.
+  float fill(const Window& window, std::span<float> inputs, std::span<float> targets,
+             std::span<float> weights, std::span<double> baseline) const;
 
  private:
   /// Adds the windows that lie in a series' first `end` rows.

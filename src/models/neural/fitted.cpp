@@ -76,12 +76,14 @@ class FittedNeuralPanel final : public FittedModel {
     const ThreadLimit limit(learned_->config.threads);
     auto quantiles =
         Array<double, 3>::uninitialized({series_.size(), horizon, outputs.levels().size()});
+    auto mean = Array<double, 2>::uninitialized({series_.size(), horizon});
     parallel_blocks(series_.size(), rows_per_task, [&](std::size_t begin, std::size_t end) {
-      predict(outputs, begin, end - begin, quantiles);
+      predict(outputs, begin, end - begin, mean, quantiles);
     });
     std::vector<std::uint64_t> keys(series_.size());
     std::ranges::transform(series_, keys.begin(), &SeriesState::key);
-    return forecast_from_quantiles(std::move(keys), outputs.levels(), std::move(quantiles));
+    return forecast_from_quantiles(std::move(keys), std::move(mean), outputs.levels(),
+                                   std::move(quantiles));
   }
 
   [[nodiscard]] FittedPtr advance(const Panel& new_rows) const override {
@@ -116,8 +118,9 @@ class FittedNeuralPanel final : public FittedModel {
   }
 
  private:
-  /// Fills `quantiles` (series, step, level) for `count` series from `first` on.
-  void predict(const Outputs& outputs, std::size_t first, std::size_t count,
+  /// Fills `mean` (series, step) and `quantiles` (series, step, level) for `count` series from
+  /// `first` on.
+  void predict(const Outputs& outputs, std::size_t first, std::size_t count, View<double, 2> mean,
                View<double, 3> quantiles) const {
     const std::size_t horizon = quantiles.extent(1);
     Pass pass(learned_->network, count);
@@ -130,6 +133,8 @@ class FittedNeuralPanel final : public FittedModel {
     pass.forward({0, count});
     for (std::size_t row = 0; row < count; ++row) {
       for (std::size_t step = 0; step < horizon; ++step) {
+        mean(first + row, step) =
+            baselines(row, step) + units[row] * outputs.mean(pass.outputs(row), step);
         const std::span<double> values = quantiles[first + row][step];
         outputs.quantiles(pass.outputs(row), step, values);
         const double median = values[outputs.median()];

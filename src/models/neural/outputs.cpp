@@ -33,6 +33,15 @@ Cost smooth_l1(float error) {
                      : Cost{size - beta / 2, error > 0 ? -1.0F : 1.0F};
 }
 
+/// The cost of a mean: a squared error, kept small so that it hardly shapes the hidden layers.
+/// Adam moves the mean's own weights as fast at any size. Only wild errors count linearly.
+Cost light_square(float error, float mean_weight) {
+  const float weight = 0.02F * mean_weight;
+  constexpr float limit = 30;
+  const float cut = std::min(std::max(error, -limit), limit);
+  return {weight * cut * (error - cut / 2), -weight * cut};
+}
+
 Cost pinball(float error, float level) {
   const float factor = (error > 0 ? level : 0) + (error < 0 ? level - 1 : 0);
   return {factor * error, -factor};
@@ -56,7 +65,8 @@ void Outputs::fill_standard(std::span<float> outputs) const {
 }
 
 float Outputs::loss(std::span<const float> outputs, std::span<const float> targets,
-                    std::span<const float> weights, std::span<float> slopes) const {
+                    std::span<const float> weights, float mean_weight,
+                    std::span<float> slopes) const {
   const auto error = [=](std::size_t step) { return targets[step] - outputs[step]; };
   float sum = 0;
   if (loss_ == NeuralPanel::Loss::smooth_l1) {
@@ -81,7 +91,10 @@ float Outputs::loss(std::span<const float> outputs, std::span<const float> targe
       return Cost{cost.value, side * cost.slope};
     });
   }
-  return sum;
+  const std::size_t means = block_of(levels_.size());
+  return sum + sum_costs(weights, slopes.data() + means, [=](std::size_t h) {
+           return light_square(error(h) - outputs[means + h], mean_weight);
+         });
 }
 
 void Outputs::quantiles(std::span<const float> outputs, std::size_t step,

@@ -43,6 +43,7 @@ class Trainer {
         targets_(rows_, outputs_.horizon()),
         weights_(rows_, outputs_.horizon()),
         baselines_({rows_, outputs_.horizon()}, 0),
+        mean_weights_(rows_),
         losses_(rows_) {}
 
   /// Takes step number `step` of `steps`.
@@ -79,14 +80,14 @@ class Trainer {
     const float factor = 1 / static_cast<float>(rows_ * outputs_.horizon());
     for (std::size_t row = rows.begin; row < rows.end; ++row) {
       Random random(static_cast<std::uint64_t>(config_.seed), batch, row);
-      examples_.fill(windows.draw(random), pass_.inputs(row), targets_[row], weights_[row],
-                     baselines_[row]);
+      mean_weights_[row] = examples_.fill(windows.draw(random), pass_.inputs(row), targets_[row],
+                                          weights_[row], baselines_[row]);
       for (float& weight : weights_[row]) weight *= factor;
     }
     pass_.forward(rows);
     for (std::size_t row = rows.begin; row < rows.end; ++row) {
       losses_[row] = outputs_.loss(pass_.outputs(row), targets_[row], weights_[row],
-                                   gradient_.output_slopes(row));
+                                   mean_weights_[row], gradient_.output_slopes(row));
     }
   }
 
@@ -100,7 +101,8 @@ class Trainer {
   Matrix targets_;  ///< (row, step), as are the next two
   Matrix weights_;
   Array<double, 2> baselines_;
-  std::vector<float> losses_;  ///< (row)
+  std::vector<float> mean_weights_;  ///< (row)
+  std::vector<float> losses_;        ///< (row)
 };
 
 /// How many of `steps` give the lowest loss on held-out rows.

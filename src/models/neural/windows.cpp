@@ -15,7 +15,7 @@ constexpr double smallest_unit = 1e-300;
 
 /// A quiet window's unit is at least this share of its series' usual change, so that an
 /// intermittent series keeps its scale through a run of zeros.
-constexpr double least_share = 0.25;
+constexpr double least_share = 0.5;
 
 /// Inputs that follow the lags under window scaling: see `summarize`.
 constexpr std::size_t n_summaries = 2;
