@@ -106,7 +106,7 @@ void ScoredForecast::add(const ForecastArrays& arrays) {
     const auto& median = !arrays.median && !has_draws ? arrays.mean : arrays.median;
     for (std::size_t row = begin; row < end; ++row) {
       if (arrays.cells[row] < 0) continue;
-      CellForecast forecast{.quantiles = quantiles, .draws = draws};
+      CellForecast forecast{.draws = draws};
       if (has_draws) {
         arrays.draws->sorted(row, draws);
         forecast.mean = mean_of(draws);
@@ -118,8 +118,8 @@ void ScoredForecast::add(const ForecastArrays& arrays) {
         quantiles[k] = arrays.quantiles.empty() ? quantile_of_sorted(draws, options_.levels[k])
                                                 : arrays.quantiles[k][row];
       }
-      for (const Axis axis : axes)
-        store(axis, static_cast<std::size_t>(arrays.cells[row]), forecast);
+      const auto cell = static_cast<std::size_t>(arrays.cells[row]);
+      for (const Axis axis : axes) store(axis, cell, quantiles, forecast);
     }
   });
 }

@@ -12,9 +12,12 @@ namespace forepanel {
 namespace {
 
 bool all_finite(std::span<const double> values) {
-  int bad = 0;
-  for (const double value : values) bad |= static_cast<int>(!(std::abs(value) < infinity));
-  return bad == 0;
+  const double* value = values.data();
+  const std::size_t count = values.size();
+  double zero = 0;  // Becomes NaN at the first value that is not finite.
+#pragma omp simd reduction(+ : zero)
+  for (std::size_t i = 0; i < count; ++i) zero += value[i] * 0;
+  return zero == 0;
 }
 
 /// Quantile levels, and the standard normal scores that a `Distribution` takes with them.
@@ -50,6 +53,14 @@ void find_steps(const HoldoutCells& cells, SeriesCutoff where, std::size_t windo
     const std::size_t step = has_holes ? step_of(k) : k;
     if (step < horizon) steps.push_back(step);
   }
+}
+
+/// Out of line, to keep the loop over cells small.
+[[gnu::noinline]] void refuse_repeat(const ScoredForecast& forecast, std::size_t cell) {
+  Refusal duplicates = duplicate_cells();
+  duplicates.add(
+      [&] { return concat(forecast.model(), " on ", forecast.cells()->describe(cell)); });
+  duplicates.raise();
 }
 
 }  // namespace
@@ -92,6 +103,7 @@ void ScoredForecast::add(std::span<const SeriesCutoff> windows, const Forecast& 
     parallel_blocks(windows.size(), grain, [&](std::size_t begin, std::size_t end) {
       auto quantiles = Array<double, 2>::uninitialized({horizon, grid.levels.size()});
       std::vector<std::size_t> steps;
+      CellForecast scored;
       for (std::size_t i = begin; i < end; ++i) {
         if (axis != Axis::point) {
           forecast.distribution_for(Offer::quantiles)
@@ -108,11 +120,10 @@ void ScoredForecast::add(std::span<const SeriesCutoff> windows, const Forecast& 
         find_steps(*cells_, windows[i], window, horizon, steps);
         std::size_t cell = cells_->first_cell[window];
         for (const std::size_t step : steps) {
-          store(axis, cell++,
-                {.mean = mean[step],
-                 .median = median[step],
-                 .quantiles = quantiles[step],
-                 .draws = quantiles[step]});
+          scored.mean = mean[step];
+          scored.median = median[step];
+          scored.draws = quantiles[step];
+          store(axis, cell++, quantiles[step], scored);
         }
       }
     });
@@ -152,18 +163,14 @@ void ScoredForecast::open(Axis axis) {
   }
 }
 
-void ScoredForecast::store(Axis axis, std::size_t cell, CellForecast forecast) {
-  const auto quantiles = forecast.quantiles;
+void ScoredForecast::store(Axis axis, std::size_t cell, std::span<const double> quantiles,
+                           CellForecast& forecast) {
   forecast.observed = cells_->values[cell];
   forecast.fair = options_.fair;
   for (const Loss& loss : losses_) {
     if (loss.score.kind->axis != axis) continue;
     double& slot = (*loss.column)(cell);
-    if (!std::isnan(slot)) {
-      Refusal duplicates = duplicate_cells();
-      duplicates.add([&] { return concat(model_, " on ", cells_->describe(cell)); });
-      duplicates.raise();
-    }
+    if (!std::isnan(slot)) refuse_repeat(*this, cell);
     forecast.levels = loss.score.levels;
     forecast.quantiles = quantiles.subspan(loss.first_level, forecast.levels.size());
     slot = loss.score.kind->loss(forecast);

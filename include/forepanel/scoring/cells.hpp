@@ -61,7 +61,7 @@ struct HoldoutCells {
   /// The cells of a table, with cohorts ordered by id. Each row's cell goes to `cell_of_row`.
   /// @throws Error with code `invalid_data` for a repeated key, an infinite outcome, one that
   ///   is not later than its cutoff, or a series that the history lacks.
-  [[nodiscard]] static HoldoutCells of(const HoldoutRows& rows,
+  [[nodiscard]] static HoldoutCells of(const HoldoutRows& table,
                                        std::vector<std::int64_t>& cell_of_row);
 
   [[nodiscard]] std::size_t n_cohorts() const { return ids.size(); }

@@ -83,7 +83,9 @@ class ScoredForecast {
   [[nodiscard]] bool is_declined(Axis axis) const;
   /// Allocates the columns of an axis, so that one which never arrives costs nothing.
   void open(Axis axis);
-  void store(Axis axis, std::size_t cell, CellForecast forecast);
+  /// Completes `forecast` for each loss of the axis. `quantiles` are at all the options' levels.
+  void store(Axis axis, std::size_t cell, std::span<const double> quantiles,
+             CellForecast& forecast);
 
   std::string model_;
   CellsPtr cells_;

@@ -17,6 +17,9 @@ from forepanel.scoring.cells import HoldoutCells
 if TYPE_CHECKING:
     from forepanel._option_types import ScoreOptions
 
+# Arrays bring their own draws.
+_OPTIONS = [option for option in _core.score_options() if option["name"] != "n_draws"]
+
 
 @dataclass(frozen=True)
 class Absence:
@@ -39,7 +42,7 @@ class Absence:
 class CohortForecast:
     """One model's forecasts of one or many series, scored on arrival and not kept."""
 
-    @with_options("ScoreOptions", _core.score_options())
+    @with_options("ScoreOptions", _OPTIONS)
     def __init__(
         self,
         model: str,
@@ -101,7 +104,7 @@ class CohortForecast:
         )
 
     @classmethod
-    @with_options("ScoreOptions", _core.score_options())
+    @with_options("ScoreOptions", _OPTIONS)
     def unavailable(
         cls,
         model: str,
