@@ -6,6 +6,7 @@ void bind_core(nb::module_& m);
 void bind_panel(nb::module_& m);
 void bind_models(nb::module_& m);
 void bind_scoring(nb::module_& m);
+void bind_pipeline(nb::module_& m);
 
 namespace {
 
@@ -31,4 +32,5 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_panel(m);
   bind_models(m);
   bind_scoring(m);
+  bind_pipeline(m);
 }

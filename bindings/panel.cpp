@@ -32,7 +32,7 @@ nb::tuple make_panel_with_notes(const Rows& rows, const nb::dict& given,
     return calendar ? make_panel_on(*calendar, rows, options, notes)
                     : make_panel(rows, options, notes);
   });
-  return nb::make_tuple(std::move(panel), to_python(notes));
+  return nb::make_tuple(std::move(panel), std::move(notes));
 }
 
 void bind_forecast(nb::module_& m) {
@@ -75,6 +75,9 @@ void bind_panel(nb::module_& m) {
   nb::class_<Rows>(m, "Rows").def("__init__", &init_rows, "ids"_a, "series"_a.noconvert(),
                                   "is_dated"_a, "times"_a.noconvert(), "instants"_a.noconvert(),
                                   "values"_a.noconvert(), "weights"_a.noconvert(), "covariates"_a);
+
+  nb::class_<Note>(m, "Note").def_ro("code", &Note::code);
+  m.def("notes_table", [](const Notes& notes) { return to_python(notes); });
 
   nb::class_<Origins>(m, "Origins")
       .def_ro("calendar", &Origins::calendar)

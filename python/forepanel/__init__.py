@@ -18,6 +18,8 @@ from forepanel.errors import UnsupportedCapability as UnsupportedCapability
 from forepanel.forecasters import *  # noqa: F403
 from forepanel.frame import ForecastFrame as ForecastFrame
 from forepanel.prediction import Forecast as Forecast
+from forepanel.run import Run as Run
+from forepanel.run import forecast as forecast
 from forepanel.scoring import SCORE_DIRECTION as SCORE_DIRECTION
 from forepanel.scoring import Absence as Absence
 from forepanel.scoring import CohortForecast as CohortForecast

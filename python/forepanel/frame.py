@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from forepanel import _core
-from forepanel._labels import Backend, CoreTable, Labels
+from forepanel._labels import Backend, Labels
 from forepanel._options import with_options
 from forepanel.errors import DataError
 
@@ -26,7 +26,7 @@ class ForecastFrame:
     _labels: Labels
     _roles: dict[str, str]
     _weight_col: str | None
-    _notes: CoreTable
+    _notes: list[_core.Note]
 
     @classmethod
     @with_options("PanelOptions", _core.panel_options())
@@ -143,7 +143,7 @@ class ForecastFrame:
     @property
     def notes(self) -> Any:
         """What was dropped or filled: ``id``, ``code`` and ``message``."""
-        return self._labels.to_frame(self._notes, rename=False)
+        return self._labels.to_frame(_core.notes_table(self._notes), rename=False)
 
     def to_pandas(self) -> Any:
         """The rows as a pandas frame."""

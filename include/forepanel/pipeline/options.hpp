@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "forepanel/core/options.hpp"
+#include "forepanel/core/parallel.hpp"
+#include "forepanel/panel/forecast.hpp"
+#include "forepanel/panel/rows.hpp"
+
+namespace forepanel {
+
+/// The options of the main job. Only the horizon is required.
+struct RunOptions {
+  int horizon = 0;
+  std::vector<double> level = {80, 95};
+  std::vector<std::string> models;
+  PanelOptions panel;
+  bool allow_negative = false;
+  std::optional<int> threads;
+  std::int64_t seed = 0;
+
+  static void options(auto& self, auto&& visit) {
+    visit("horizon", self.horizon, required(between(1, max_horizon)), "Steps to forecast.");
+    visit("level", self.level, Rule{.low = 1, .high = 100, .high_open = true},
+          "Coverage of each interval, in percent.");
+    visit("models", self.models, any_value(), "The models to compare. Default: all that suit.");
+    PanelOptions::options(self.panel, visit);
+    visit("allow_negative", self.allow_negative, any_value(),
+          "Allow negative numbers for a series that was never negative.");
+    visit("threads", self.threads, between(1, max_threads), "Threads to use. Default: all cores.");
+    visit("seed", self.seed, at_least(0), "The same seed gives the same numbers.");
+  }
+};
+
+}  // namespace forepanel

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "forepanel/core/saved.hpp"
+#include "forepanel/core/table.hpp"
+#include "forepanel/panel/note.hpp"
+#include "forepanel/panel/panel.hpp"
+#include "forepanel/panel/rows.hpp"
+#include "forepanel/pipeline/options.hpp"
+
+namespace forepanel {
+
+/// What the main job produced, and what it started from.
+struct Run {
+  RunOptions options;
+  Panel history;
+  Table forecast;     ///< `id`, `time`, `forecast`, `forecast-median` and the bounds.
+  Table leaderboard;  ///< A row for each model, best first.
+  Notes notes;        ///< Every fallback; those on the whole panel first, then by series.
+  Value summary;      ///< What was inferred and chosen.
+
+  [[nodiscard]] Saved save() const;
+  [[nodiscard]] static Run load(const Saved& saved);
+};
+
+/// The main job: backtest, rank, calibrate, refit and forecast.
+///
+/// Every series gets a forecast and finite, nested bounds. Nothing that serves a series was
+/// learned from rows dated after its end. `notes` are those of building the panel.
+[[nodiscard]] Run run_forecast(const Panel& panel, const RunOptions& options, Notes notes = {});
+
+/// The same from a long table.
+/// @throws Error with code `invalid_data` if the rows do not form a panel.
+[[nodiscard]] Run run_forecast(const Rows& rows, const RunOptions& options);
+
+}  // namespace forepanel

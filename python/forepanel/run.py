@@ -1,0 +1,128 @@
+"""The main job: `forecast`, and the `Run` that it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Unpack
+
+from forepanel import _core
+from forepanel._labels import Labels
+from forepanel._options import with_options
+from forepanel._saving import Saveable
+from forepanel.errors import OptionError
+from forepanel.frame import ForecastFrame
+
+if TYPE_CHECKING:
+    from forepanel._columns import Columns
+    from forepanel._option_types import RunOptions
+
+_SETTINGS = [option for option in _core.run_options() if option["name"] != "horizon"]
+
+
+class Run(Saveable):
+    """The result of `forecast`. Its tables are the kind of frame that went in."""
+
+    _saved_kind = "run"
+
+    def __init__(self, run: _core.Run, labels: Labels, unused: tuple[str, ...] = ()) -> None:
+        self._run = run
+        self._labels = labels
+        self._unused = unused
+
+    @cached_property
+    def forecast(self) -> Any:
+        """Id, time, ``forecast`` (the expected value), ``forecast-median`` and the bounds."""
+        is_utc = self._run.history.calendar.is_utc
+        return self._labels.to_frame(self._run.forecast(), is_utc=is_utc)
+
+    @cached_property
+    def leaderboard(self) -> Any:
+        """The models' backtest scores on the cells that they share, best first."""
+        return self._labels.to_frame(self._run.leaderboard(), rename=False)
+
+    @cached_property
+    def notes(self) -> Any:
+        """Every fallback: ``id`` (null for the whole panel), ``code`` and ``message``."""
+        return self._labels.to_frame(self._run.notes(), rename=False)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What was inferred and chosen: the frequency, the season, the windows, the winners."""
+        return dict(self._run.summary())
+
+    @property
+    def columns(self) -> Columns:
+        """The id, time and target columns, and those that were not used."""
+        from forepanel._columns import Columns
+
+        labels = self._labels
+        return Columns(labels.id_col, labels.time_col, labels.target_col, self._unused)
+
+    def _to_saved(self) -> _core.Saved:
+        saved = self._run.save()
+        saved.labels = {"columns": self._labels.to_saved(), "unused": self._unused}
+        return saved
+
+    @classmethod
+    def _from_saved(cls, saved: _core.Saved) -> Run:
+        labels = saved.labels or {}
+        columns = Labels.from_saved(labels.get("columns"))
+        return cls(_core.Run.load(saved), columns, tuple(labels.get("unused", ())))
+
+    def __repr__(self) -> str:
+        summary = self.summary
+        return (
+            f"<Run: {summary['n_series']} series, {summary['frequency']}, "
+            f"{summary['horizon']} steps by {', '.join(summary['winners'])}>"
+        )
+
+
+@with_options("RunOptions", _SETTINGS)
+def forecast(
+    data: Any,
+    horizon: int,
+    *,
+    id_col: str | None = None,
+    time_col: str | None = None,
+    target_col: str | None = None,
+    progress: Callable[[str, float], None] | None = None,
+    **options: Unpack[RunOptions],
+) -> Run:
+    """Backtest the models, and forecast every series with the winner and calibrated bounds.
+
+    Parameters
+    ----------
+    data : DataFrame or ForecastFrame
+        A pandas, Polars or PyArrow table with one row for each series and time.
+    horizon : int
+        Steps to forecast.
+    id_col, time_col, target_col : str, optional
+        Inferred where they are not named.
+    progress : callable, optional
+        Called with the name of each stage and the share of the job that is done.
+    {options}
+
+    Raises
+    ------
+    DataError
+        If the rows do not form a panel. A series that is merely awkward gets a note instead.
+    """
+    from forepanel._columns import infer_columns
+    from forepanel._frames import as_frame, to_long_table
+
+    settings = {"horizon": horizon, **options}
+    if isinstance(data, ForecastFrame):
+        columns = {"id_col": id_col, "time_col": time_col, "target_col": target_col}
+        settled = [name for name, value in columns.items() if value is not None]
+        settled += [name for name in ("freq", "gaps", "duplicates") if name in options]
+        if settled:
+            raise OptionError(f"a ForecastFrame has settled `{settled[0]}`; set it there")
+        with data._labels.errors():
+            run = _core.run_forecast_on(data._panel, data._notes, settings, progress)
+        return Run(run, data._labels)
+    frame = as_frame(data)
+    found = infer_columns(frame, id_col=id_col, time_col=time_col, target_col=target_col)
+    table = to_long_table(frame, found.id, found.time, found.target)
+    with table.labels.errors():
+        return Run(_core.run_forecast(table.rows, settings, progress), table.labels, found.unused)

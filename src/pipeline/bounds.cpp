@@ -1,0 +1,94 @@
+#include "pipeline/bounds.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "forepanel/backtest/eras.hpp"
+#include "forepanel/conformal/quantile.hpp"
+#include "forepanel/core/parallel.hpp"
+
+namespace forepanel {
+namespace {
+
+void append_known(std::vector<double>& sizes, std::span<const float> errors) {
+  for (const float size : errors) {
+    if (!std::isnan(size)) sizes.push_back(size);
+  }
+}
+
+}  // namespace
+
+Calibration::Calibration(const Panel& panel, const Setup& setup, const Trial* trial,
+                         std::optional<Time> moment, std::span<const double> levels)
+    : setup_(setup),
+      trial_(trial),
+      levels_(levels),
+      pooled_({setup.plan.horizon, levels.size() / 2}, not_a_number) {
+  if (trial == nullptr || !moment) return;
+  const Plan& plan = setup.plan;
+  std::vector<std::size_t> unknown(panel.n_series());  // Rows after the moment.
+  for (std::size_t i = 0; i < unknown.size(); ++i) {
+    unknown[i] = panel.length(i) - rows_known(panel, i, *moment);
+  }
+  parallel_each(plan.horizon, grain_for(unknown.size() * plan.n_windows()), [&](std::size_t h) {
+    std::vector<double> sizes;
+    double n_independent = 0;
+    for (std::size_t i = 0; i < unknown.size(); ++i) {
+      const auto is_known = [&](std::size_t held_out) { return held_out > unknown[i] + h; };
+      const auto n_known =
+          std::ranges::partition_point(plan.held_out, is_known) - plan.held_out.begin();
+      const std::size_t before = sizes.size();
+      append_known(sizes, trial->errors[i][h].first(static_cast<std::size_t>(n_known)));
+      n_independent += independent(sizes.size() - before, h);
+    }
+    for (std::size_t k = 0; k < pooled_.extent(1); ++k) {
+      if (n_independent < static_cast<double>(conformal_floor(alpha(k)))) continue;
+      pooled_(h, k) = conformal_quantile(sizes, alpha(k));
+    }
+  });
+}
+
+double Calibration::independent(std::size_t n, std::size_t step) const {
+  const std::size_t spacing = step / setup_.step + 1;
+  const std::size_t count = (n + spacing - 1) / spacing;
+  return static_cast<double>(count);
+}
+
+BoundSource Calibration::apply(std::size_t series, const Spread& spread, std::size_t row,
+                               std::span<const double> median, View<double, 2> quantiles) const {
+  BoundSource poorest = BoundSource::own;
+  std::vector<double> sizes;
+  for (std::size_t h = 0; h < median.size(); ++h) {
+    // Beyond the backtests, the last step's correction carries on.
+    const std::size_t tested = std::min(h, setup_.plan.horizon - 1);
+    sizes.clear();
+    if (trial_ != nullptr) append_known(sizes, trial_->errors[series][tested]);
+    const std::span<double> bounds = quantiles[h];
+    double inner_below = 0;
+    double inner_above = 0;
+    for (std::size_t k = pooled_.extent(1); k-- > 0;) {
+      double& lower = bounds[k];
+      double& upper = bounds[bounds.size() - 1 - k];
+      const double pooled = pooled_(tested, k);
+      const bool is_pooled = !std::isnan(pooled);
+      double below = is_pooled ? pooled * spread.below(row, h) : median[h] - lower;
+      double above = is_pooled ? pooled * spread.above(row, h) : upper - median[h];
+      if (const std::size_t floor = conformal_floor(alpha(k)); sizes.size() >= floor) {
+        const double own = conformal_quantile(sizes, alpha(k));
+        const double n = independent(sizes.size(), tested);
+        const double weight = n / (n + static_cast<double>(floor));
+        below += weight * (own * spread.below(row, h) - below);
+        above += weight * (own * spread.above(row, h) - above);
+      } else {
+        poorest = std::max(poorest, is_pooled ? BoundSource::panel : BoundSource::model);
+      }
+      inner_below = std::max(inner_below, below);
+      inner_above = std::max(inner_above, above);
+      lower = median[h] - inner_below;
+      upper = median[h] + inner_above;
+    }
+  }
+  return poorest;
+}
+
+}  // namespace forepanel

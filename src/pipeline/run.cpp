@@ -1,0 +1,124 @@
+#include "forepanel/pipeline/run.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "forepanel/backtest/eras.hpp"
+#include "pipeline/issuer.hpp"
+
+namespace forepanel {
+namespace {
+
+void note_stale_series(const Panel& panel, Notes& notes) {
+  const Calendar& calendar = panel.calendar();
+  if (!calendar.is_dated()) return;
+  Time latest = panel.last_time(0);
+  for (std::size_t i = 1; i < panel.n_series(); ++i) latest = std::max(latest, panel.last_time(i));
+  for (std::size_t i = 0; i < panel.n_series(); ++i) {
+    if (calendar.floor_steps(panel.last_time(i), latest) < 1) continue;
+    notes.push_back(
+        {panel.id(i), "stale",
+         concat("It ends on ", calendar.format(panel.last_time(i)), " and the panel on ",
+                calendar.format(latest), "; its forecast follows its own end.")});
+  }
+}
+
+void note_backtests(const Panel& panel, const Setup& setup, const std::vector<Trial>& trials,
+                    const RunOptions& options, Notes& notes) {
+  if (std::cmp_less(setup.plan.horizon, options.horizon)) {
+    notes.push_back(
+        {"", "short_backtest",
+         concat("The series are short, so the backtests cover ", setup.plan.horizon, " of the ",
+                options.horizon, " steps; later bounds are extrapolated.")});
+  }
+  for (const Trial& trial : trials) {
+    for (const Failure& failure : trial.failures) {
+      notes.push_back({panel.id(failure.series), "backtest_skipped",
+                       concat("Left out of some backtests of ", trial.model->name(), ": ",
+                              failure.reason, ".")});
+    }
+  }
+}
+
+/// Each era has its own winner, since later outcomes must not choose for it.
+void issue_all(const Panel& panel, const Ranking& ranking, std::size_t horizon, Issuer& issuer,
+               const std::vector<Trial>& trials, Notes& notes) {
+  const std::vector<Era> eras = find_eras(panel, horizon);
+  std::vector<bool> is_served(panel.n_series());
+  for (std::size_t k = 0; k < eras.size(); ++k) {
+    report_progress("Forecasting", trials_progress + (1 - trials_progress) *
+                                                         static_cast<double>(k) /
+                                                         static_cast<double>(eras.size()));
+    std::optional<Order> order = ranking.known_at(eras[k].moment);
+    if (!order) continue;
+    issuer.issue(eras[k].series, *order, eras[k].moment);
+    for (const std::size_t i : eras[k].series) is_served[i] = true;
+  }
+  std::map<Order, std::vector<std::size_t>> alone;
+  for (std::size_t i = 0; i < panel.n_series(); ++i) {
+    if (is_served[i]) continue;
+    const Order order = ranking.own(i);
+    alone[order].push_back(i);
+    notes.push_back({panel.id(i), "local_only",
+                     concat("No scored backtest of the panel is known by its end, so it falls to ",
+                            order.empty() ? "naive" : trials[order[0]].model->name(),
+                            ", a model of this series alone.")});
+  }
+  for (const auto& [order, series] : alone) issuer.issue(series, order, std::nullopt);
+}
+
+Value summarise(const Panel& panel, const RunOptions& options, const Setup& setup,
+                const Issuer& issuer) {
+  Value::List models;
+  for (const ModelPtr& model : setup.roster) models.emplace_back(std::string(model->name()));
+  return Value::Map{{"n_series", panel.n_series()},
+                    {"n_rows", panel.n_values()},
+                    {"frequency", panel.calendar().description()},
+                    {"season_length", panel.calendar().season_length},
+                    {"horizon", options.horizon},
+                    {"n_windows", setup.plan.n_windows()},
+                    {"step_size", setup.step},
+                    {"models", models},
+                    {"winners", Value::Map(issuer.winners().begin(), issuer.winners().end())}};
+}
+
+}  // namespace
+
+Run run_forecast(const Panel& panel, const RunOptions& given, Notes notes) {
+  const RunOptions options = checked(given);
+  require(panel.n_series() > 0, "the panel has no series");
+  panel.require_length(1, "a forecast");
+  if (const auto season = options.panel.season_length;
+      season && *season != panel.calendar().season_length) {
+    PanelData data = panel.copy_data();
+    data.calendar.season_length = *season;
+    return run_forecast(Panel(std::move(data)), options, std::move(notes));
+  }
+  const ThreadLimit limit(options.threads);
+  const std::size_t horizon =
+      checked_horizon(options.horizon, panel.n_series() * (4 + 2 * options.level.size()));
+  const Setup setup = Setup::choose(panel, options);
+  note_stale_series(panel, notes);
+
+  const std::vector<Trial> trials = run_trials(panel, setup);
+  note_backtests(panel, setup, trials, options, notes);
+  const Ranking ranking(trials, notes);
+  Issuer issuer(panel, options, setup, trials, notes);
+  issue_all(panel, ranking, horizon, issuer, trials, notes);
+
+  std::ranges::stable_sort(notes, {}, &Note::id);
+  report_progress("Done", 1);
+  return {options,          panel,
+          issuer.table(),   ranking.board(),
+          std::move(notes), summarise(panel, options, setup, issuer)};
+}
+
+Run run_forecast(const Rows& rows, const RunOptions& options) {
+  const ThreadLimit limit(checked(options).threads);
+  Notes notes;
+  const Panel panel = make_panel(rows, options.panel, notes);
+  return run_forecast(panel, options, std::move(notes));
+}
+
+}  // namespace forepanel

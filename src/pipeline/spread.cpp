@@ -1,0 +1,42 @@
+#include "pipeline/spread.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "forepanel/core/numerics.hpp"
+
+namespace forepanel {
+namespace {
+
+constexpr std::array levels = {0.1, 0.9};
+constexpr double share_of_scale = 0.1;
+
+}  // namespace
+
+Spread::Spread(const Forecast& forecast, std::span<const double> scales) {
+  const bool has_quantiles = !forecast.why_not(Offer::quantiles);
+  reach_ = has_quantiles ? forecast.quantiles(levels)
+                         : Array<double, 3>({forecast.n_series(), forecast.horizon(), 2}, 0);
+  for (std::size_t i = 0; i < forecast.n_series(); ++i) {
+    const double scale = std::isnan(scales[i]) ? 0 : scales[i];
+    for (std::size_t h = 0; h < forecast.horizon(); ++h) {
+      for (double& reach : reach_[i][h]) {
+        reach = has_quantiles ? std::abs(reach - forecast.median()(i, h)) + share_of_scale * scale
+                              : scale * std::sqrt(static_cast<double>(h + 1));
+      }
+    }
+  }
+}
+
+double Spread::measure(std::size_t series, std::size_t step, double error) const {
+  const double unit = error < 0 ? below(series, step) : above(series, step);
+  // The two sides vanish together but for rounding, which must not pass for a unit.
+  const bool has_unit = unit > 1e-9 * std::abs(error) && std::isfinite(unit);
+  return has_unit ? std::abs(error) / unit : not_a_number;
+}
+
+double Spread::normal_size(double alpha) {
+  return normal_quantile(1 - alpha / 2) / normal_quantile(levels[1]);
+}
+
+}  // namespace forepanel

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "forepanel/core/array.hpp"
+#include "forepanel/panel/forecast.hpp"
+
+namespace forepanel {
+
+/// The unit in which a forecast's errors are measured: how far its own 80% interval reaches on
+/// each side of the median. Errors in this unit compare across series, steps and seasons.
+class Spread {
+ public:
+  /// `scales` are the series' in-sample seasonal naive errors. A little of that is added, so that
+  /// a side with no width, as for sparse counts, still measures its errors.
+  Spread(const Forecast& forecast, std::span<const double> scales);
+
+  [[nodiscard]] double below(std::size_t series, std::size_t step) const {
+    return reach_(series, step, 0);
+  }
+  [[nodiscard]] double above(std::size_t series, std::size_t step) const {
+    return reach_(series, step, 1);
+  }
+
+  /// The size of `error`, outcome minus median, in this unit; NaN if there is no unit.
+  [[nodiscard]] double measure(std::size_t series, std::size_t step, double error) const;
+
+  /// The size that a normal error exceeds with probability `alpha`.
+  [[nodiscard]] static double normal_size(double alpha);
+
+ private:
+  Array<double, 3> reach_;  ///< (series, step, side)
+};
+
+}  // namespace forepanel

@@ -1,0 +1,77 @@
+#include "pipeline/trial.hpp"
+
+#include <utility>
+
+#include "forepanel/backtest/backtest.hpp"
+#include "forepanel/core/parallel.hpp"
+#include "pipeline/spread.hpp"
+
+namespace forepanel {
+namespace {
+
+SeriesCutoff cutoff_of(const Panel& panel, std::size_t series, std::size_t train_length) {
+  return {series, panel.time(series, static_cast<std::int64_t>(train_length) - 1)};
+}
+
+CellsPtr cells_of(const Panel& panel, const Plan& plan) {
+  std::vector<SeriesCutoff> windows;
+  for (std::size_t i = 0; i < panel.n_series(); ++i) {
+    for (std::size_t w = 0; w < plan.n_windows(); ++w) {
+      const std::size_t rows = plan.train_length(panel.length(i), w);
+      if (rows > 0) windows.push_back(cutoff_of(panel, i, rows));
+    }
+  }
+  return std::make_shared<const HoldoutCells>(HoldoutCells::of(panel, windows, plan.horizon));
+}
+
+Trial run_trial(const ModelPtr& model, const Panel& panel, const Setup& setup,
+                const CellsPtr& cells) {
+  const Plan& plan = setup.plan;
+  const ScoreOptions scoring{
+      .scores = {"mase", "scaled_pinball", "scaled_crps", "pinball", "crps", "squared_error"},
+      .levels = {0.1, 0.25, 0.5, 0.75, 0.9},
+      .each_level = false};
+  const auto scored = std::make_shared<ScoredForecast>(std::string(model->name()), cells, scoring);
+  Trial trial{model, scored,
+              Array<float, 3>({panel.n_series(), plan.horizon, plan.n_windows()},
+                              static_cast<float>(not_a_number))};
+  trial.failures =
+      backtest(*model, panel, plan, setup.refit_every(*model), [&](const Issued& issued) {
+        std::vector<SeriesCutoff> windows;
+        std::vector<double> scales;
+        for (const std::size_t i : issued.series) {
+          windows.push_back(cutoff_of(panel, i, plan.train_length(panel.length(i), issued.window)));
+          scales.push_back(cells->scales[cells->window_at(windows.back())]);
+        }
+        scored->add(windows, issued.forecast);
+        const Spread spread(issued.forecast, scales);
+        for (std::size_t k = 0; k < issued.series.size(); ++k) {
+          const std::size_t i = issued.series[k];
+          const auto outcomes = panel.values(i).last(plan.held_out[issued.window]);
+          for (std::size_t h = 0; h < plan.horizon; ++h) {
+            const double error = outcomes[h] - issued.forecast.median()(k, h);
+            trial.errors(i, h, issued.window) = static_cast<float>(spread.measure(k, h, error));
+          }
+        }
+      });
+  return trial;
+}
+
+}  // namespace
+
+std::vector<Trial> run_trials(const Panel& panel, const Setup& setup) {
+  const auto cost = [](const ModelPtr& model) { return model->is_shared() ? 10.0 : 1.0; };
+  double total = 0;
+  for (const ModelPtr& model : setup.roster) total += cost(model);
+  const CellsPtr cells = cells_of(panel, setup.plan);
+  std::vector<Trial> trials;
+  double done = 0;
+  for (const ModelPtr& model : setup.roster) {
+    report_progress(concat("Backtesting ", model->name()), trials_progress * done / total);
+    trials.push_back(run_trial(model, panel, setup, cells));
+    done += cost(model);
+  }
+  return trials;
+}
+
+}  // namespace forepanel

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "forepanel/backtest/attempt.hpp"
+#include "forepanel/scoring/scored_forecast.hpp"
+#include "pipeline/setup.hpp"
+
+namespace forepanel {
+
+/// One model's backtest, reduced to what ranking and calibration need.
+struct Trial {
+  ModelPtr model;
+  ScoredPtr scored;
+  Array<float, 3> errors;  ///< (series, step, window), by `Spread::measure`; NaN if absent
+  Failures failures;
+};
+
+/// Backtests every model of the roster on the same cells.
+[[nodiscard]] std::vector<Trial> run_trials(const Panel& panel, const Setup& setup);
+
+/// The share of the job's progress that the trials take.
+inline constexpr double trials_progress = 0.7;
+
+}  // namespace forepanel
