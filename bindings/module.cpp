@@ -7,6 +7,8 @@ void bind_panel(nb::module_& m);
 void bind_models(nb::module_& m);
 void bind_scoring(nb::module_& m);
 void bind_pipeline(nb::module_& m);
+void bind_conformal(nb::module_& m);
+void bind_conformal_panels(nb::module_& m);
 
 namespace {
 
@@ -33,4 +35,6 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_models(m);
   bind_scoring(m);
   bind_pipeline(m);
+  bind_conformal(m);
+  bind_conformal_panels(m);
 }

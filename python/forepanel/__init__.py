@@ -1,8 +1,30 @@
 """Forecasts for many related series, intervals that cover as stated, and a fair leaderboard."""
 
+from forepanel import adapters as adapters
+from forepanel import diagnostics as diagnostics
+from forepanel import panel as panel
 from forepanel import scores as scores
 from forepanel._core import __version__ as __version__
 from forepanel._saving import load as load
+from forepanel.adapters import CallableAdapter as CallableAdapter
+from forepanel.adapters import ForecasterAdapter as ForecasterAdapter
+from forepanel.adapters import SupportsCrossValidation as SupportsCrossValidation
+from forepanel.adapters import SupportsCrossValidationQuantiles as SupportsCrossValidationQuantiles
+from forepanel.adapters import SupportsQuantiles as SupportsQuantiles
+from forepanel.adapters import SupportsRefit as SupportsRefit
+from forepanel.conformal.fitted import CalibrationResult as CalibrationResult
+from forepanel.conformal.fitted import ConformalForecaster as ConformalForecaster
+from forepanel.conformal.fitted import PredictionResult as PredictionResult
+from forepanel.conformal.method import ConformalMethod as ConformalMethod
+from forepanel.conformal.scores import AbsoluteResidual as AbsoluteResidual
+from forepanel.conformal.scores import QuantileScore as QuantileScore
+from forepanel.conformal.scores import ScoreFunction as ScoreFunction
+from forepanel.conformal.scores import SignedResidual as SignedResidual
+from forepanel.conformal.split import FixedOffsetForecaster as FixedOffsetForecaster
+from forepanel.conformal.split import SplitConformal as SplitConformal
+from forepanel.diagnostics import Report as Report
+from forepanel.diagnostics import evaluate as evaluate
+from forepanel.diagnostics import evaluate_calibration as evaluate_calibration
 from forepanel.errors import AlignmentError as AlignmentError
 from forepanel.errors import CalibrationError as CalibrationError
 from forepanel.errors import ConformalForecastError as ConformalForecastError

@@ -75,6 +75,21 @@ class CalibrationError(ConformalForecastError):
 class InsufficientCalibrationSamples(CalibrationError):
     """Some series have too few calibration errors for the requested coverage."""
 
+    @property
+    def series_ids(self) -> tuple[Any, ...] | None:
+        """The ids of the series at fault, if they are known."""
+        return self.series or None
+
+    @property
+    def required(self) -> int | None:
+        """The windows that each series needs."""
+        return self.details.get("required")
+
+    @property
+    def available(self) -> tuple[int, ...]:
+        """The windows that each series at fault has."""
+        return tuple(self.details.get("available", ()))
+
 
 _CLASSES: dict[str, type[ForepanelError]] = {
     "invalid_argument": OptionError,

@@ -1,0 +1,167 @@
+// One binding serves every conformal method.
+
+#include <mutex>
+
+#include "conformal_arrays.hpp"
+#include "forepanel/conformal/calibrated.hpp"
+#include "forepanel/conformal/coverage.hpp"
+
+namespace forepanel::bindings {
+namespace {
+
+/// A calibration changes in place while the GIL is released, so its calls take turns.
+class Guarded {
+ public:
+  explicit Guarded(Calibrated calibrated) : calibrated_(std::move(calibrated)) {}
+
+  template <class Task>
+  auto with(const Task& task) {
+    const Work guard;
+    const std::scoped_lock lock(*mutex_);
+    return task(calibrated_);
+  }
+
+ private:
+  Calibrated calibrated_;
+  std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
+};
+
+/// Binds a member function that takes nothing.
+template <auto Member>
+auto get(Guarded& self) {
+  return self.with([](Calibrated& calibrated) { return (calibrated.*Member)(); });
+}
+
+/// Binds a member function from predictions and features to intervals.
+template <auto Member>
+nb::object intervals(Guarded& self, nb::handle given, nb::handle extra) {
+  const Reals predictions = to_reals(given);
+  const Reals features = to_reals(extra);
+  return from_reals(self.with([&](Calibrated& c) { return (c.*Member)(predictions, features); }));
+}
+
+Score score_of(const std::string& kind) { return from_options<Score>({{"kind", kind}}); }
+
+void bind_windows(nb::module_& m) {
+  nb::class_<Spacing>(m, "Spacing")
+      .def_static("every", &Spacing::every, "step_size"_a.none())
+      .def_static("infer",
+                  [](const std::vector<std::int64_t>& widths, nb::handle truths) {
+                    return Spacing::infer(widths, to_reals(truths));
+                  })
+      .def_rw("is_aligned", &Spacing::is_aligned);
+
+  nb::class_<Windows>(m, "Windows")
+      .def(
+          "__init__",
+          [](Windows* self, nb::handle predictions, nb::handle truths, nb::handle features,
+             const Spacing& spacing) {
+            new (self)
+                Windows{to_reals(predictions), to_reals(truths), to_reals(features), spacing};
+          },
+          "predictions"_a, "truths"_a, "features"_a.none() = nb::none(), "spacing"_a = Spacing())
+      .def_prop_ro("predictions",
+                   [](const Windows& w) { return from_reals<nb::ro>(w.predictions); })
+      .def_prop_ro("truths", [](const Windows& w) { return from_reals<nb::ro>(w.truths); })
+      .def_prop_ro("features", [](const Windows& w) { return from_reals<nb::ro>(w.features); });
+
+  m.def("conformal_scores", [](const std::string& kind, const Windows& windows) {
+    return from_reals(work([&] { return score_of(kind).of(windows); }));
+  });
+  m.def("invert_scores", [](const std::string& kind, nb::handle given, nb::handle limits) {
+    const Reals predictions = to_reals(given);
+    const Reals thresholds = to_reals(limits);
+    return from_reals(work([&] { return score_of(kind).invert(predictions, thresholds); }));
+  });
+  m.def("measure_coverage", [](const Windows& windows, double alpha) {
+    Coverage c = work([&] { return measure_coverage(windows.predictions, windows.truths, alpha); });
+    nb::object result = to_python(Value(Value::Map{{"marginal_coverage", c.marginal},
+                                                   {"mean_interval_width", c.mean_width},
+                                                   {"mean_winkler_score", c.mean_winkler},
+                                                   {"n_evaluated_cells", c.n_evaluated},
+                                                   {"n_total_cells", c.n_total},
+                                                   {"n_unbounded", c.n_unbounded}}));
+    result["coverage_by_series"] = to_numpy(std::move(c.by_series));
+    result["coverage_by_horizon"] = to_numpy(std::move(c.by_horizon));
+    result["coverage_per_cell"] = to_numpy(std::move(c.per_cell));
+    return result;
+  });
+}
+
+void bind_method(nb::module_& m) {
+  m.def("describe_method", [](std::string_view name) {
+    const MethodEntry& entry = find_method(name);
+    return nb::make_tuple(entry.traits.is_online, entry.traits.consumes_quantiles,
+                          to_python(entry.describe()));
+  });
+  m.def("make_method", [](std::string_view name, const nb::dict& options) {
+    return find_method(name).make(to_options(options));
+  });
+
+  nb::class_<Method>(m, "Method")
+      .def_prop_ro("name", [](const Method& self) { return self.traits().name; })
+      .def("options", [](const Method& self) { return to_python(Value(self.options())); })
+      .def("score",
+           [](const Method& self) { return to_python(Value(forepanel::to_options(self.score()))); })
+      .def("quantile_levels", [](const Method& self) { return self.tails().quantile_levels(); })
+      .def("warnings", &Method::warnings);
+}
+
+Guarded calibrate(const MethodPtr& method, const Windows& windows, std::vector<std::string> ids,
+                  const nb::callable& history) {
+  const SeriesContext context{std::move(ids), [&history] {
+                                const nb::gil_scoped_acquire acquire;
+                                return to_reals(history());
+                              }};
+  return Guarded(work([&] { return Calibrated(method, windows, context); }));
+}
+
+}  // namespace
+
+void bind_conformal(nb::module_& m) {
+  bind_windows(m);
+  bind_method(m);
+  m.def("calibrate", &calibrate);
+
+  nb::class_<Guarded>(m, "Calibrated")
+      .def_static(
+          "load", [](const Saved& saved) { return Guarded(Calibrated::load(saved)); },
+          nb::call_guard<Work>())
+      .def("save", &get<&Calibrated::save>)
+      .def("copy",
+           [](Guarded& self) { return self.with([](Calibrated& c) { return Guarded(c); }); })
+      .def("method", &get<&Calibrated::method>)
+      .def("windows", &get<&Calibrated::windows>)
+      .def("warnings", &get<&Calibrated::warnings>)
+      .def("n_observations", &get<&Calibrated::n_observations>)
+      .def("n_pending", &get<&Calibrated::n_pending>)
+      .def("n_samples", [](Guarded& self) { return to_numpy(get<&Calibrated::n_samples>(self)); })
+      .def("pooled", [](Guarded& self) { return to_numpy(get<&Calibrated::pooled>(self)); })
+      .def("thresholds",
+           [](Guarded& self) { return from_reals(get<&Calibrated::thresholds>(self)); })
+      .def("scores", [](Guarded& self) { return from_reals(get<&Calibrated::scores>(self)); })
+      .def("diagnostics",
+           [](Guarded& self) { return to_python(Value(get<&Calibrated::diagnostics>(self))); })
+      .def("attribute",
+           [](Guarded& self, std::string_view name) {
+             return from_reals(self.with([&](Calibrated& c) { return c.state().attribute(name); }));
+           })
+      .def("interval", &intervals<&Calibrated::interval>, "predictions"_a, "features"_a.none())
+      .def("issue", &intervals<&Calibrated::issue>, "predictions"_a, "features"_a.none())
+      .def("calibration_intervals", &intervals<&Calibrated::calibration_intervals>, "predictions"_a,
+           "features"_a.none())
+      .def("observe",
+           [](Guarded& self, nb::handle given) {
+             const Reals values = to_reals(given);
+             self.with([&](Calibrated& c) { c.observe(values); });
+           })
+      .def("update",
+           [](Guarded& self, const Windows& window) {
+             self.with([&](Calibrated& c) { c.update(window); });
+           })
+      .def("replay", [](Guarded& self, const Windows& windows) {
+        return from_reals(self.with([&](Calibrated& c) { return c.replay(windows); }));
+      });
+}
+
+}  // namespace forepanel::bindings

@@ -1,0 +1,158 @@
+"""A fitted built-in model as an adapter."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from forepanel import _core
+from forepanel._forecaster import Forecaster
+from forepanel._labels import Labels
+from forepanel.adapters.base import (
+    ForecasterAdapter,
+    SupportsCrossValidation,
+    SupportsCrossValidationQuantiles,
+    SupportsQuantiles,
+    SupportsRefit,
+)
+from forepanel.conformal._arrays import Floats, as_count
+from forepanel.errors import OptionError, UnsupportedCapability
+
+
+class ModelAdapter(
+    ForecasterAdapter,
+    SupportsRefit,
+    SupportsQuantiles,
+    SupportsCrossValidation,
+    SupportsCrossValidationQuantiles,
+):
+    """A snapshot of a fitted built-in model. Conformal methods make one when given the model.
+
+    Rows follow ``series_ids``, and the features of ``X`` are the known-future covariates in the
+    order of their declaration. A history takes its dates and covariates from the training rows
+    that it overlaps; one that overlaps none is taken to end where they end.
+
+    Parameters
+    ----------
+    forecaster : Forecaster
+        Fitted, and neither advanced nor loaded since, as both forget the training rows.
+    horizon : int, optional
+        Default: the model's own horizon, or else one season.
+    """
+
+    def __init__(self, forecaster: Forecaster, horizon: int | None = None) -> None:
+        state, frame = forecaster._state, forecaster._frame
+        if frame is None:
+            raise UnsupportedCapability(
+                "calibration needs the training rows, which a loaded or advanced forecaster does "
+                "not keep; fit it again, and save the calibrated object instead"
+            )
+        steps = None if horizon is None else as_count(horizon, "horizon")
+        self._attach(_core.ServedModel.make(state, frame._panel, steps), forecaster._labels)
+
+    def _attach(self, served: _core.ServedModel, labels: Labels) -> None:
+        self._served, self._labels = served, labels
+        self.series_ids = tuple(labels.native_ids(served.ids()))
+        super().__init__(horizon=served.horizon, n_series=len(self.series_ids))
+
+    @property
+    def train(self) -> Floats:
+        return cast(Floats, self._served.train())
+
+    def supports(self, capability: type) -> bool:
+        if capability in (SupportsQuantiles, SupportsCrossValidationQuantiles):
+            return bool(self._served.has_quantiles())
+        return super().supports(capability)
+
+    def predict(self, history: ArrayLike, *, X: ArrayLike | None = None) -> Floats:
+        return self._forecast(history, X, [])[:, np.newaxis]
+
+    def predict_quantiles(
+        self, history: ArrayLike, quantiles: Sequence[float], *, X: ArrayLike | None = None
+    ) -> Floats:
+        return self._forecast(history, X, _levels(quantiles)).swapaxes(1, 2)
+
+    def refit(self, history: ArrayLike) -> None:
+        with self._labels.errors():
+            self._served = self._served.refit(self._history(history))
+
+    def cross_validate(
+        self, n_windows: int, step_size: int = 1, refit: bool | int = False, aligned: bool = False
+    ) -> tuple[Floats, Floats]:
+        return self._backtest(n_windows, step_size, refit, aligned, [])
+
+    def cross_validate_quantiles(
+        self,
+        n_windows: int,
+        step_size: int,
+        quantiles: Sequence[float],
+        refit: bool | int = False,
+        aligned: bool = False,
+    ) -> tuple[Floats, Floats]:
+        return self._backtest(n_windows, step_size, refit, aligned, _levels(quantiles))
+
+    def _auto_step(self, n_windows: int) -> int:
+        return int(self._served.auto_step(n_windows))
+
+    def _forecast(self, history: ArrayLike, X: ArrayLike | None, levels: list[float]) -> Floats:
+        matrix, features = self._history(history), self._features(X, 1)
+        with self._labels.errors():
+            return cast(Floats, self._served.forecast(matrix, features, levels))
+
+    def _backtest(
+        self, n_windows: int, step_size: int, refit: bool | int, aligned: bool, levels: list[float]
+    ) -> tuple[Floats, Floats]:
+        counts = as_count(n_windows, "n_windows"), as_count(step_size, "step_size")
+        every = int(refit) if isinstance(refit, bool) else as_count(refit, "refit")
+        with self._labels.errors():
+            predictions, truths, warning = self._served.backtest(
+                *counts, every, bool(aligned), levels
+            )
+        if warning:
+            warnings.warn(warning, stacklevel=4)
+        return predictions, truths
+
+    def _save_to(self, saved: _core.Saved) -> dict[str, Any]:
+        """Append the model to `saved`, and return the labels that `_load_from` needs."""
+        self._served.save_to(saved)
+        return self._labels.to_saved()
+
+    @classmethod
+    def _load_from(cls, saved: _core.Saved, labels: dict[str, Any]) -> Self:
+        self = object.__new__(cls)
+        self._attach(_core.ServedModel.load_from(saved), Labels.from_saved(labels))
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        saved = _core.ServedModel.blank_file()
+        saved.labels = self._save_to(saved)
+        return self._unpickle, (saved.to_bytes(),)
+
+    @classmethod
+    def _unpickle(cls, data: bytes) -> Self:
+        saved = _core.Saved.from_bytes(data)
+        return cls._load_from(saved, saved.labels)
+
+
+def as_adapter(forecaster: Any, horizon: int | None) -> ForecasterAdapter:
+    """`forecaster` itself, or the adapter of a built-in model."""
+    if isinstance(forecaster, Forecaster):
+        return ModelAdapter(forecaster, horizon)
+    if not isinstance(forecaster, ForecasterAdapter):
+        raise UnsupportedCapability(
+            f"a {type(forecaster).__name__} is neither a built-in model nor a ForecasterAdapter; "
+            "wrap it in an adapter, such as CallableAdapter"
+        )
+    if horizon not in (None, forecaster.horizon):
+        raise OptionError(f"the forecaster's horizon is {forecaster.horizon}, not {horizon}")
+    return forecaster
+
+
+def _levels(quantiles: Sequence[float]) -> list[float]:
+    if len(quantiles) == 0:
+        raise OptionError("`quantiles` must hold at least one level")
+    return [float(level) for level in quantiles]

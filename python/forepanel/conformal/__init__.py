@@ -1,0 +1,1 @@
+"""Conformal intervals for panels. The public names are those of `forepanel` itself."""
