@@ -1,0 +1,109 @@
+"""Flags made from the core's option lists, and options in messages respelled as flags."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import shlex
+from collections.abc import Callable, Container, Mapping, Sequence
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from forepanel._options import Option
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def flag(name: str) -> str:
+    """`season_length` becomes `--season-length`."""
+    return "--" + name.replace("_", "-")
+
+
+def respell(message: str, names: Container[str]) -> str:
+    """Rewrite `name` and `name=value` in backticks as one would type them."""
+
+    def typed(match: re.Match[str]) -> str:
+        name, value = match.groups()
+        if name not in names:
+            return match[0]
+        if value is None or value.lower() == "true":
+            return flag(name)
+        return f"{flag(name)} {shlex.quote(value)}"
+
+    return re.sub(r"`(\w+)(?:=([^`]+))?`", typed, message)
+
+
+def with_flags(options: Sequence[Option]) -> Callable[[Command], Command]:
+    """Give a command one flag for each option, in place of its `**` parameter."""
+
+    def decorate(command: Command) -> Command:
+        own = inspect.signature(command, eval_str=True).parameters
+        parameters = [p for p in own.values() if p.kind is not p.VAR_KEYWORD]
+        names = {*own, *(option["name"] for option in options)}
+        parameters += [_parameter(option, names) for option in options if option["name"] not in own]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {p.name: p.annotation for p in parameters}
+        return command
+
+    return decorate
+
+
+def given_options(options: Sequence[Option], flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The flags that were set, as values. The core supplies the defaults and the checks."""
+    return {
+        option["name"]: _value(flags[option["name"]], option["type"])
+        for option in options
+        if flags.get(option["name"]) is not None
+    }
+
+
+def _parameter(option: Option, names: Container[str]) -> inspect.Parameter:
+    text = respell(option["help"], names)
+    annotation: Any
+    if option["type"] == "bool":
+        switch = flag(option["name"]) + (
+            "/" + flag("no_" + option["name"]) if option["default"] else ""
+        )
+        annotation = Annotated[bool | None, typer.Option(switch, help=text, show_default=False)]
+    else:
+        default = option["default"]
+        shown = (
+            ",".join(map(_shown, default)) if isinstance(default, list | tuple) else _shown(default)
+        )
+        if shown and "Default" not in text:
+            text += f" Default: {shown}."
+        info = typer.Option(flag(option["name"]), help=text, metavar=_metavar(option))
+        annotation = Annotated[str | None, info]
+    return inspect.Parameter(
+        option["name"], inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+def _shown(value: object) -> str:
+    return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _metavar(option: Option) -> str:
+    type_ = option["type"]
+    if type_.startswith("Sequence"):
+        return "A,B"
+    if option["choices"]:
+        return "|".join(option["choices"])
+    return "N" if type_.startswith(("int", "float")) else "TEXT"
+
+
+def _value(text: str | bool, type_: str) -> Any:
+    """Text that is not of the type goes through as it is, for the core to refuse."""
+    if isinstance(text, bool):
+        return text
+    if type_.startswith("Sequence["):
+        items = [item.strip() for item in text.split(",")]
+        return [_value(item, type_.removeprefix("Sequence[")) for item in items if item]
+    try:
+        if type_.startswith("int"):
+            number = int(text)
+            return number if abs(number) < 2**63 else text
+        return float(text) if type_.startswith("float") else text
+    except ValueError:
+        return text

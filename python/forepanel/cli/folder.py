@@ -1,0 +1,98 @@
+"""A command's output folder: its files are replaced together or not at all."""
+
+from __future__ import annotations
+
+import os
+import signal
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from forepanel.errors import DataError
+
+
+class OutputFolder:
+    """Checks at once that the files can be written, and changes nothing until `writing`.
+
+    `marks` maps each file's name to bytes that its first line holds. A file of that name
+    without them is the user's own, and is not replaced.
+    """
+
+    def __init__(self, path: Path, marks: Mapping[str, bytes], source: Path) -> None:
+        self._path, self._marks, self._source = path, marks, source
+        with self._staging():
+            pass
+
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        """Yield an empty folder to write every file to, then move them all into place."""
+        with self._staging() as staging:
+            yield staging
+            for name in self._marks:
+                with (staging / name).open("rb+") as file:
+                    os.fsync(file.fileno())
+            with _uninterrupted():
+                self._swap(staging)
+
+    @contextmanager
+    def _staging(self) -> Iterator[Path]:
+        created: list[Path] = []
+        try:
+            created = [p for p in (self._path, *self._path.parents) if not p.exists()]
+            if not created and not self._path.is_dir():
+                raise DataError(f"{self._path} is a file; give `out` a folder")
+            self._path.mkdir(parents=True, exist_ok=True)
+            for name, mark in self._marks.items():
+                self._require_ours(self._path / name, mark)
+            with tempfile.TemporaryDirectory(prefix=".forepanel-", dir=self._path) as staging:
+                yield Path(staging)
+        except OSError as error:
+            raise DataError(
+                f"cannot write to {self._path}: {(error.strerror or str(error)).lower()}; choose "
+                "another folder with `out`"
+            ) from None
+        finally:
+            for folder in created:
+                with suppress(OSError):
+                    folder.rmdir()  # Only if it is still empty.
+
+    def _require_ours(self, path: Path, mark: bytes) -> None:
+        if not path.exists():
+            return
+        if os.path.exists(self._source) and path.samefile(self._source):  # noqa: PTH110
+            raise DataError(f"{path} is the input and would be overwritten; change `out`")
+        if path.is_file():
+            with path.open("rb") as file:
+                if mark in file.readline(4096):
+                    return
+        raise DataError(
+            f"{path} is not from an earlier run and would be overwritten; move it or change `out`"
+        )
+
+    def _swap(self, staging: Path) -> None:
+        with ExitStack() as undo:
+            for name in self._marks:
+                path = self._path / name
+                if path.exists():
+                    (staging / name).chmod(path.stat().st_mode)
+                    undo.callback(path.replace(staging / f"{name}.old").replace, path)
+                undo.callback((staging / name).replace(path).unlink)
+            undo.pop_all()
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold back Ctrl-C and a polite kill until the block ends."""
+    held: list[int] = []
+    try:
+        with ExitStack() as restore:
+            if threading.current_thread() is threading.main_thread():
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    before = signal.signal(number, lambda caught, _: held.append(caught))
+                    restore.callback(signal.signal, number, before)
+            yield
+    finally:
+        if held:
+            signal.raise_signal(held[0])

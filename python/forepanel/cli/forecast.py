@@ -1,0 +1,179 @@
+"""`forepanel forecast`: the main job, from a file to a folder."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+import forepanel
+from forepanel import _core
+from forepanel.cli.flags import flag, given_options, respell, with_flags
+from forepanel.cli.folder import OutputFolder
+from forepanel.cli.terminal import progress_bar, show_facts, show_table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from forepanel._files import Table
+    from forepanel.run import Run
+
+_OPTIONS = _core.run_options()
+
+# Options that name columns of numbers, which the reader must convert.
+_COVARIATE_OPTIONS = ("known_future", "historical")
+
+_FILES = {
+    "forecast.csv": b"forecast-median",
+    "leaderboard.csv": b"scaled_crps",
+    "notes.csv": b"code,message",
+    "run.fpl": b"\x89FPL",
+}
+_BOARD_COLUMNS = ("rank", "model", "mase", "scaled_pinball", "scaled_crps", "n_cells")
+_NOTE_KINDS_SHOWN = 5
+
+
+def _text(metavar: str, description: str) -> Any:
+    return typer.Option(metavar=metavar, help=description, show_default=False)
+
+
+@with_flags(_OPTIONS)
+def command(
+    context: typer.Context,
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="CSV, TSV (also gzipped) or Parquet: a row per series and time."
+        ),
+    ],
+    *,
+    horizon: Annotated[str, _text("N", "Steps to forecast.")],
+    out: Annotated[Path, _text("DIR", "Folder for the results; an earlier run is replaced.")],
+    id_col: Annotated[str | None, _text("NAME", "Column that names the series.")] = None,
+    time_col: Annotated[str | None, _text("NAME", "Column of dates or integer steps.")] = None,
+    target_col: Annotated[str | None, _text("NAME", "Column to forecast.")] = None,
+    date_format: Annotated[
+        str | None, _text("FORMAT", "A pattern such as %d/%m/%Y, or excel, unix, unix-ms or steps.")
+    ] = None,
+    decimal: Annotated[
+        Literal["point", "comma"] | None, _text("point|comma", "The decimal mark.")
+    ] = None,
+    encoding: Annotated[str | None, _text("NAME", "Such as cp1252. Default: UTF-8.")] = None,
+    **flags: Any,
+) -> None:
+    """Backtest several models on a file, rank them, and forecast with intervals.
+
+    Columns, formats, the frequency and the season are inferred unless a flag gives them.
+    """
+    from forepanel._files import read_table
+
+    options = given_options(_OPTIONS, {"horizon": horizon, **flags})
+    folder = OutputFolder(out, _FILES, source=file)
+    with progress_bar() as report:
+        report("reading", 0)
+        table = read_table(
+            file,
+            id_col=id_col,
+            time_col=time_col,
+            target_col=target_col,
+            numeric=[name for option in _COVARIATE_OPTIONS for name in options.get(option, ())],
+            encoding=encoding,
+            date_format=date_format,
+            decimal=decimal,
+        )
+        columns = table.columns
+        run = forepanel.forecast(
+            table.frame.drop(columns.unused),
+            id_col=columns.id,
+            time_col=columns.time,
+            target_col=columns.target,
+            progress=report,
+            **options,
+        )
+        report("writing", 1)
+        notes = _write(folder, run, table, set(context.params))
+    _show(run, table, notes, out)
+
+
+def _write(folder: OutputFolder, run: Run, table: Table, flags: set[str]) -> pl.DataFrame:
+    """Write the run's files, and return its notes together with those on the files."""
+    import polars as pl
+
+    from forepanel._files.writing import holds_formulas, write_csv
+
+    own = list(table.notes)
+    if holds_formulas(run.forecast):
+        message = "text that a spreadsheet would run as a formula is written after an apostrophe"
+        own.append(("cells_escaped", message))
+    notes = run.notes.cast(pl.String)
+    on_files = pl.DataFrame([(None, *note) for note in own], schema=notes.schema, orient="row")
+    notes = pl.concat([on_files, notes])
+    as_flags = {text: respell(text, flags) for text in notes["message"].unique()}
+    notes = notes.with_columns(pl.col("message").replace(as_flags))
+
+    with folder.writing() as staging:
+        write_csv(run.forecast, staging / "forecast.csv")
+        write_csv(run.leaderboard, staging / "leaderboard.csv")
+        write_csv(notes, staging / "notes.csv")
+        run.save(staging / "run.fpl")
+    return notes
+
+
+def _show(run: Run, table: Table, notes: pl.DataFrame, out: Path) -> None:
+    summary, columns = run.summary, table.columns
+    series = "no id (one series)" if columns.id is None else f"id {columns.id!r}"
+    season = summary["season_length"]
+    facts = [
+        ("Data", f"{summary['n_series']:,} series, {summary['n_rows']:,} rows"),
+        ("Columns", f"{series}, time {columns.time!r}, target {columns.target!r}"),
+        *_unused(table),
+        ("Frequency", summary["frequency"]),
+        ("Season", f"{season} steps" if season > 1 else "none (set one with --season-length)"),
+        (
+            "Backtest",
+            f"{_count(summary['n_windows'], 'window')} of {_count(summary['horizon'], 'step')}",
+        ),
+    ]
+    show_facts(facts)
+    show_table({name: run.leaderboard[name].to_list() for name in _BOARD_COLUMNS})
+
+    winners = ", ".join(f"{name} for {n:,} series" for name, n in summary["winners"].items() if n)
+    show_facts(
+        [("Forecast", winners), *_note_kinds(notes), ("Wrote", f"{', '.join(_FILES)} in {out}")]
+    )
+
+
+def _unused(table: Table) -> list[tuple[str, str]]:
+    """The columns with no part, each kind with the flag that would give it one."""
+    from forepanel._columns import listed
+    from forepanel._files.kinds import stand_in
+
+    for_numbers = [flag(o["name"]) for o in _OPTIONS if o["name"] in _COVARIATE_OPTIONS]
+    by_flag: dict[str, list[str]] = {}
+    for name in table.columns.unused:
+        dtype = stand_in(table.frame[name].head(1000)).dtype  # Enough for a hint.
+        if dtype.is_numeric():
+            use = " or ".join([*for_numbers, "--target-col"])
+        else:
+            use = "--time-col" if dtype.is_temporal() else "--id-col"
+        by_flag.setdefault(use, []).append(name)
+    return [("Unused", f"{listed(names)} (use with {use})") for use, names in by_flag.items()]
+
+
+def _note_kinds(notes: pl.DataFrame) -> list[tuple[str, str]]:
+    """The first note of each kind."""
+    kinds = notes.partition_by("code", maintain_order=True)
+    lines = []
+    for kind in kinds[:_NOTE_KINDS_SHOWN]:
+        series, _, message = kind.row(0)
+        whose = "" if series is None else f"{series!r}: "
+        more = f" ({len(kind) - 1:,} more of this kind)" if len(kind) > 1 else ""
+        lines.append(("Note", whose + message + more))
+    if hidden := sum(map(len, kinds[_NOTE_KINDS_SHOWN:])):
+        lines.append(("Note", f"{hidden:,} more in notes.csv"))
+    return lines
+
+
+def _count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}" + ("" if n == 1 else "s")
