@@ -85,7 +85,7 @@ void Gradient::collect(const Tile& tile) {
     const std::span<const float> entries = gradient[row];
     float sum = 0;
 #pragma omp simd reduction(+ : sum)
-    for (std::size_t i = 0; i < entries.size(); ++i) sum += entries[i] * entries[i];
+    for (std::size_t i = 0; i < gradient.columns(); ++i) sum += entries[i] * entries[i];
     squares_[tile.layer][row] = sum;
   }
 }
