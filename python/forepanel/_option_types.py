@@ -2,7 +2,7 @@
 # ruff: noqa: E501
 
 from collections.abc import Sequence
-from typing import Literal, TypedDict
+from typing import Any, Literal, Required, TypedDict
 
 
 class PanelOptions(TypedDict, total=False):
@@ -48,5 +48,20 @@ class ScoreOptions(TypedDict, total=False):
     """Make each level a score of its own; otherwise score their mean."""
     fair: bool
     """Use the CRPS estimator that is unbiased for independent draws."""
-    n_draws: int
-    """Evenly spaced quantiles that stand in for the draws of a fitted model's forecast."""
+
+
+class SplitConformalOptions(TypedDict, total=False):
+    alpha: Required[float]
+    """The miss rate: intervals aim to cover 1 - alpha of the truths."""
+    seed: int
+    """Seed of any random numbers."""
+    score: Any
+    """The score. Default: the one that the method uses."""
+    on_insufficient: Literal["raise", "pool", "inf"]
+    """For a series with too few windows: fail, borrow the other series' scaled errors, or give infinite bounds."""
+    symmetric: bool
+    """Move both ends by the same amount. Otherwise each tail is calibrated on its own."""
+    alpha_lo: float | None
+    """Level of the lower bound if not symmetric, such as 0.05."""
+    alpha_hi: float | None
+    """Level of the upper bound if not symmetric, such as 0.95."""

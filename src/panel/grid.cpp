@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 #include <utility>
 
 #include "forepanel/core/error.hpp"
@@ -128,20 +127,21 @@ std::optional<Grid> first_fit(const SortedTimes& times, const std::vector<Calend
 
 /// The calendar that most rows follow, against which a stray time stands out.
 Calendar commonest_calendar(const SortedTimes& times) {
-  std::map<Time, std::size_t> counts;
-  each_step(times, {}, [&](Time a, Time b) { ++counts[b - a]; });
-  const auto commonest = [&] {
-    return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
-        ->first;
+  std::vector<Time> samples;
+  const auto median = [&samples] {
+    const auto middle = samples.begin() + std::ssize(samples) / 2;
+    std::ranges::nth_element(samples, middle);
+    return *middle;
   };
-  const Time step = commonest();
+  each_step(times, {}, [&](Time a, Time b) { samples.push_back(b - a); });
+  const Time step = median();
   if (!times.is_dated) return {.step = step};
   if (step <= 28 * day) return {.unit = Unit::microsecond, .step = step};
-  counts.clear();
-  for (const Time time : times.wall) ++counts[static_cast<unsigned>(date_of(time).day())];
+  samples.clear();
+  for (const Time time : times.wall) samples.push_back(static_cast<unsigned>(date_of(time).day()));
   return {.unit = Unit::month,
           .step = (step + 15 * day) / (30 * day + 10 * day / 24),
-          .day_of_month = static_cast<int>(commonest())};
+          .day_of_month = static_cast<int>(median())};
 }
 
 [[noreturn]] void reject_off_grid(const SortedTimes& times, const Calendar& calendar,

@@ -113,7 +113,7 @@ void Issuer::record(const Model& model, const Trial* trial, const std::vector<st
                     const Forecast& forecast, std::optional<Time> moment) {
   std::vector<double> scales(series.size());
   for (std::size_t k = 0; k < series.size(); ++k) {
-    scales[k] = mase_scale(panel_.values(series[k]), panel_.calendar().season_length);
+    scales[k] = error_scale(panel_.values(series[k]), panel_.calendar());
   }
   const Spread spread(forecast, scales);
   const Calibration calibration(panel_, setup_, trial, moment, levels_);

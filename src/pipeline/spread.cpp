@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "forepanel/core/numerics.hpp"
+#include "forepanel/scoring/rules.hpp"
 
 namespace forepanel {
 namespace {
@@ -12,6 +13,11 @@ constexpr std::array levels = {0.1, 0.9};
 constexpr double share_of_scale = 0.1;
 
 }  // namespace
+
+double error_scale(std::span<const double> history, const Calendar& calendar) {
+  const double seasonal = mase_scale(history, calendar.season_length);
+  return std::isnan(seasonal) ? mase_scale(history, 1) : seasonal;
+}
 
 Spread::Spread(const Forecast& forecast, std::span<const double> scales) {
   const bool has_quantiles = !forecast.why_not(Offer::quantiles);

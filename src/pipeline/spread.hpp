@@ -4,15 +4,19 @@
 #include <span>
 
 #include "forepanel/core/array.hpp"
+#include "forepanel/panel/calendar.hpp"
 #include "forepanel/panel/forecast.hpp"
 
 namespace forepanel {
+
+/// The mean error of seasonal naive on `history`, or of naive if that is no longer than a cycle.
+[[nodiscard]] double error_scale(std::span<const double> history, const Calendar& calendar);
 
 /// The unit in which a forecast's errors are measured: how far its own 80% interval reaches on
 /// each side of the median. Errors in this unit compare across series, steps and seasons.
 class Spread {
  public:
-  /// `scales` are the series' in-sample seasonal naive errors. A little of that is added, so that
+  /// `scales` hold each series' `error_scale`. A little of that is added, so that
   /// a side with no width, as for sparse counts, still measures its errors.
   Spread(const Forecast& forecast, std::span<const double> scales);
 

@@ -1,6 +1,6 @@
 #include "pipeline/trial.hpp"
 
-#include <utility>
+#include <cmath>
 
 #include "forepanel/backtest/backtest.hpp"
 #include "forepanel/core/parallel.hpp"
@@ -21,7 +21,14 @@ CellsPtr cells_of(const Panel& panel, const Plan& plan) {
       if (rows > 0) windows.push_back(cutoff_of(panel, i, rows));
     }
   }
-  return std::make_shared<const HoldoutCells>(HoldoutCells::of(panel, windows, plan.horizon));
+  auto cells = std::make_shared<HoldoutCells>(HoldoutCells::of(panel, windows, plan.horizon));
+  for (const SeriesCutoff& where : windows) {
+    const std::size_t w = cells->window_at(where);
+    if (!std::isnan(cells->scales[w])) continue;
+    const auto rows = static_cast<std::size_t>(cells->n_train[w]);
+    cells->scales[w] = error_scale(panel.values(where.series).first(rows), panel.calendar());
+  }
+  return cells;
 }
 
 Trial run_trial(const ModelPtr& model, const Panel& panel, const Setup& setup,

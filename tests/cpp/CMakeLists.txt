@@ -20,3 +20,7 @@ endif()
 
 include(GoogleTest)
 gtest_discover_tests(forepanel_tests DISCOVERY_MODE PRE_TEST)
+
+# Here so that the linters know how it is compiled; scripts/check_install.sh builds it.
+add_executable(forecast_routes EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/cpp/forecast_routes.cpp)
+target_link_libraries(forecast_routes PRIVATE forepanel)

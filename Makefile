@@ -1,0 +1,57 @@
+# Every target does its own set-up, in .venv/ and build/.
+
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+BUILD := build/dev
+RUN := PATH="$(BIN):$$PATH" PYTHONPATH="$(CURDIR)/python"
+CXX_SOURCES = $(shell find bindings examples include src tests benchmarks -name '*.[ch]pp')
+
+.PHONY: demo test lint format stubs benchmark build clean
+
+demo: build  ## Run the main job on the bundled example; the results go to run/.
+	$(RUN) python -m forepanel forecast examples/routes.csv --horizon 14 --out run
+
+test: .venv/test build  ## Run the C++ and Python tests.
+	$(RUN) cmake --build $(BUILD) --target forepanel_tests
+	$(BUILD)/tests/cpp/forepanel_tests --gtest_brief=1
+	$(RUN) python -m pytest -q
+
+lint: .venv/lint .venv/test build  ## Check formatting, lint and types.
+	$(RUN) clang-format --dry-run --Werror $(CXX_SOURCES)
+	$(RUN) ruff format --check .
+	$(RUN) ruff check .
+	$(RUN) mypy
+	$(RUN) python scripts/stubs.py --check
+	find bindings examples src tests -name '*.cpp' | $(RUN) xargs -P "$$(getconf _NPROCESSORS_ONLN)" -n 4 \
+	  clang-tidy -p $(BUILD) --quiet --extra-arg=-w --extra-arg=-Wno-error
+
+format: .venv/lint  ## Reformat all sources.
+	$(RUN) clang-format -i $(CXX_SOURCES)
+	$(RUN) ruff format .
+
+stubs: .venv/lint build  ## Rewrite the type stubs from the core's options.
+	$(RUN) python scripts/stubs.py
+
+benchmark: .venv/test build  ## Run benchmarks beside their peers: make benchmark NAME=baselines
+	$(RUN) python -m benchmarks $(NAME)
+
+build: $(BUILD)/build.ninja
+	$(RUN) cmake --build $(BUILD) --target _core
+
+clean:
+	rm -rf .venv build python/forepanel/_core.*
+
+$(BUILD)/build.ninja: .venv/base
+	$(RUN) cmake -S . -B $(BUILD) -G Ninja -DFOREPANEL_PYTHON=ON -DFOREPANEL_TESTS=ON \
+	  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DPython_EXECUTABLE="$(BIN)/python" $(CMAKE_FLAGS)
+	touch $@
+
+.venv/base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	"$(BIN)/python" scripts/requirements.py > .venv/requirements.txt
+	"$(BIN)/pip" install --quiet --no-compile "pip>=25.1" cmake ninja -r .venv/requirements.txt
+	touch $@
+
+.venv/test .venv/lint: .venv/base
+	"$(BIN)/pip" install --quiet --no-compile --group $(@F)
+	touch $@

@@ -1,0 +1,176 @@
+"""Rows become a panel: ids, calendars, duplicates and gaps."""
+
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import forepanel as fp
+
+
+def series(times, values=None, name="A"):
+    values = np.arange(1.0, len(times) + 1) if values is None else values
+    return pd.DataFrame({"unique_id": name, "ds": times, "y": values})
+
+
+def dates(*texts):
+    return pd.to_datetime(list(texts))
+
+
+def next_times(df, steps, **options):
+    frame = fp.ForecastFrame.from_frame(df, **options)
+    return list(fp.NaiveForecaster().fit(frame).predict(steps)["ds"])
+
+
+@pytest.mark.parametrize(
+    ("seen", "expected"),
+    [
+        (["2024-01-01", "2024-01-08", "2024-01-15"], ["2024-01-22"]),
+        (["2023-11-30", "2023-12-31", "2024-01-31"], ["2024-02-29", "2024-03-31"]),
+        (["2023-12-30", "2024-01-30", "2024-02-29"], ["2024-03-30"]),
+        (["2024-01-01 09:07", "2024-01-01 09:22", "2024-01-01 09:37"], ["2024-01-01 09:52"]),
+        (["2024-03-01", *(f"2024-03-0{d}" for d in range(4, 9))], ["2024-03-11"]),
+        (["1899-01-01", "1900-01-01"], ["1901-01-01"]),
+    ],
+)
+def test_calendar_continues(seen, expected):
+    assert next_times(series(dates(*seen)), len(expected)) == list(dates(*expected))
+
+
+@given(
+    freq=st.sampled_from(
+        [
+            "s",
+            "min",
+            "15min",
+            "h",
+            "6h",
+            "D",
+            "2D",
+            "B",
+            "W-WED",
+            "2W",
+            "MS",
+            "ME",
+            "BMS",
+            "BME",
+            "2MS",
+            "QS",
+            "QE",
+            "QS-FEB",
+            "YS",
+            "YE",
+            "YE-JUN",
+        ]
+    ),
+    start=st.dates(dt.date(1950, 1, 1), dt.date(2100, 1, 1)),
+    zone=st.sampled_from([None, "UTC", "Europe/Berlin"]),
+)
+def test_calendars_agree_with_pandas(freq, start, zone):
+    times = pd.date_range(start, periods=45, freq=freq, tz=zone)
+    assert next_times(series(times[:30]), 15) == list(times[30:])
+    assert next_times(series(times[:30]), 15, freq=freq) == list(times[30:])
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
+@pytest.mark.parametrize("freq", ["h", "D"])
+def test_clock_change(kind, freq):
+    times = pd.date_range(end="2024-10-29", periods=72, freq=freq, tz="Europe/Berlin")
+    for cut in (10, 71):
+        predicted = fp.NaiveForecaster().fit(kind(series(times[:cut]))).predict(72 - cut)
+        assert type(predicted) is type(kind(series(times)))
+        result = predicted if isinstance(predicted, pd.DataFrame) else predicted.to_pandas()
+        assert list(result["ds"]) == list(times[cut:])
+        assert str(result["ds"].dt.tz) == "Europe/Berlin"
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("ids", [["s2", "s10", "s1"], [2, 10, 1], [2**53, 2**53 + 1, -1]])
+def test_ids_keep_their_type_and_their_values(kind, ids):
+    day = dt.date(2024, 1, 1)
+    rows = {
+        "unique_id": ids * 2,
+        "ds": [day + dt.timedelta(1)] * 3 + [day] * 3,
+        "y": [2, 10, 1] * 2,
+    }
+    result = pa.table(fp.NaiveForecaster().fit(kind(rows)).predict(1)).to_pydict()
+    assert dict(zip(result["unique_id"], result["forecast"], strict=True)) == dict(
+        zip(ids, [2, 10, 1], strict=True)
+    )
+    assert result["ds"] == [dt.date(2024, 1, 3)] * 3
+
+
+def test_categorical_ids_stay_categorical():
+    df = pd.concat([series([1, 2], name=7), series([1, 2], name=10)])
+    result = fp.NaiveForecaster().fit(df.astype({"unique_id": "category"})).predict(1)
+    assert result["unique_id"].dtype == "category"
+    assert list(result["unique_id"]) == [7, 10]
+
+
+@pytest.mark.parametrize(
+    ("df", "options", "message"),
+    [
+        (
+            series(dates("2024-05-02", "2024-05-03", "2024-05-03")),
+            {},
+            "duplicate rows on 2024-05-03",
+        ),
+        (series(dates("2024-05-01", "2024-05-02", "2024-05-04")), {}, "no value on 2024-05-03"),
+        (series([1, 2, 3], [4, np.nan, 8]), {}, "no value at step 2"),
+        (series([1, 2, 3], [4, np.inf, 8]), {}, "inf as its target at step 2"),
+        (series(dates("2024-01-01", "2024-02-01")), {"freq": "ME"}, "month start.*freq=MS"),
+        (series([0, 7, 14, 22, 28, 35]), {}, "step 22"),
+        (
+            series(dates("2024-01-01", "2024-02-01", "2024-03-15", "2024-04-01", "2024-05-01")),
+            {},
+            "2024-03-15",
+        ),
+    ],
+)
+def test_bad_rows_are_named(df, options, message):
+    with pytest.raises(fp.DataError, match=message) as caught:
+        fp.ForecastFrame.from_frame(pd.concat([df, df.assign(unique_id="B")]), **options)
+    assert caught.value.series == ("A", "B")
+
+
+def test_gap_and_duplicate_policies_leave_notes():
+    df = pd.concat(
+        [
+            series(dates("2024-05-01", "2024-05-01", "2024-05-03"), [1, 2, 5]),
+            series(dates("2024-05-03", "2024-05-04"), name="B"),
+        ]
+    )
+    frame = fp.ForecastFrame.from_frame(df, gaps="zero", duplicates="sum")
+    assert list(frame.to_pandas()["y"]) == [3, 0, 5, 0, 1, 2]
+    assert list(frame.notes["code"]) == ["duplicates_summed", "gaps_filled"]
+    assert fp.ForecastFrame.from_frame(df, allow_irregular=True, duplicates="sum").n_rows == 4
+
+
+def test_a_mistyped_year_is_refused_before_it_is_filled():
+    df = series(dates("2024-01-01 00:00", "2024-01-01 00:01", "9024-01-01 00:00"))
+    with pytest.raises(fp.DataError, match="mistyped date"):
+        fp.ForecastFrame.from_frame(df, gaps="zero")
+
+
+def test_covariates_have_one_role_and_round_trip(ragged_df):
+    df = ragged_df.assign(size=ragged_df["unique_id"].str[1].astype(float), promo=1.0, w=2.0)
+    df["footfall"] = np.arange(len(df), dtype=float)
+    roles = {"static_covariates": ["size"], "known_future_covariates": ["promo"]}
+    frame = fp.ForecastFrame.from_pandas(
+        df.iloc[::-1], historical_covariates=["footfall"], sample_weight_col="w", **roles
+    )
+    pd.testing.assert_frame_equal(frame.to_pandas()[df.columns], df)
+    assert frame.to_metadata().items() >= {**roles, "freq": "D", "n_rows": len(df)}.items()
+    for wrong, message in [
+        ({"historical_covariates": ["promo"], **roles}, "two roles"),
+        ({"static_covariates": ["footfall"]}, "several values"),
+        ({"sample_weight_col": "size"}, "weights must be positive"),
+        ({"known_future_covariates": ["price"]}, "price"),
+    ]:
+        with pytest.raises(fp.DataError, match=message):
+            fp.ForecastFrame.from_pandas(df, **wrong)
