@@ -67,7 +67,7 @@ Reals Score::invert(const Reals& predictions, const Reals& thresholds) const {
   return intervals;
 }
 
-Tails MethodOptions::tails() const {
+Tails MethodOptions::symmetric_tails() const {
   return {.lower = alpha, .upper = alpha, .cause = concat("`alpha=", alpha, "`")};
 }
 

@@ -55,7 +55,7 @@ void FixedOffsetOptions::check() const {
 }
 
 Tails FixedOffsetOptions::tails() const {
-  if (symmetric) return MethodOptions::tails();
+  if (symmetric) return symmetric_tails();
   const double upper = 1 - *alpha_hi;
   return {.is_symmetric = false,
           .lower = *alpha_lo,

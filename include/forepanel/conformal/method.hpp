@@ -89,7 +89,7 @@ struct MethodOptions {
           "give infinite bounds.");
   }
 
-  [[nodiscard]] Tails tails() const;
+  [[nodiscard]] Tails symmetric_tails() const;
 };
 
 /// A method's checked options. Immutable.
@@ -124,11 +124,15 @@ class ConfiguredMethod final : public Method {
   [[nodiscard]] const MethodTraits& traits() const override { return Config::traits; }
   [[nodiscard]] const MethodOptions& common() const override { return config_; }
   [[nodiscard]] Value::Map options() const override { return to_options(config_); }
-  [[nodiscard]] Tails tails() const override { return config_.tails(); }
+
+  [[nodiscard]] Tails tails() const override {
+    if constexpr (requires { config_.tails(); }) return config_.tails();
+    return config_.symmetric_tails();
+  }
 
   [[nodiscard]] Floor floor([[maybe_unused]] std::size_t delay) const override {
     if constexpr (requires { config_.floor(delay); }) return config_.floor(delay);
-    return config_.tails().floor();
+    return tails().floor();
   }
 
   [[nodiscard]] std::vector<std::string> warnings() const override {
