@@ -57,6 +57,15 @@ std::size_t Panel::n_values() const {
   return static_cast<std::size_t>(count);
 }
 
+std::size_t Panel::median_length() const {
+  if (n_series() == 0) return 0;
+  std::vector<std::size_t> lengths(n_series());
+  for (std::size_t i = 0; i < lengths.size(); ++i) lengths[i] = length(i);
+  const auto middle = lengths.begin() + std::ssize(lengths) / 2;
+  std::ranges::nth_element(lengths, middle);
+  return *middle;
+}
+
 std::uint64_t Panel::key(std::size_t i) const { return stable_hash(id(i)); }
 
 Time Panel::time(std::size_t i, std::int64_t row) const {

@@ -85,8 +85,8 @@ Value summarise(const Panel& panel, const RunOptions& options, const Setup& setu
 
 }  // namespace
 
-Run run_forecast(const Panel& panel, const RunOptions& given, Notes notes) {
-  const RunOptions options = checked(given);
+Run run_forecast(const Panel& panel, const RunOptions& options, Notes notes) {
+  const ThreadLimit limit(checked(options).threads);
   require(panel.n_series() > 0, "the panel has no series");
   panel.require_length(1, "a forecast");
   if (const auto season = options.panel.season_length;
@@ -95,7 +95,6 @@ Run run_forecast(const Panel& panel, const RunOptions& given, Notes notes) {
     data.calendar.season_length = *season;
     return run_forecast(Panel(std::move(data)), options, std::move(notes));
   }
-  const ThreadLimit limit(options.threads);
   const std::size_t horizon =
       checked_horizon(options.horizon, panel.n_series() * (4 + 2 * options.level.size()));
   const Setup setup = Setup::choose(panel, options);

@@ -25,14 +25,6 @@ ModelPtr configure(const std::string& name, const RunOptions& options) {
   return make_model(name, shared);
 }
 
-std::size_t median_length(const Panel& panel) {
-  std::vector<std::size_t> lengths(panel.n_series());
-  for (std::size_t i = 0; i < lengths.size(); ++i) lengths[i] = panel.length(i);
-  const auto middle = lengths.begin() + std::ssize(lengths) / 2;
-  std::ranges::nth_element(lengths, middle);
-  return *middle;
-}
-
 }  // namespace
 
 Setup Setup::choose(const Panel& panel, const RunOptions& options) {
@@ -44,7 +36,7 @@ Setup Setup::choose(const Panel& panel, const RunOptions& options) {
   }
   // A typical series keeps a third of its rows for the first fit, and a window takes at most
   // another third.
-  const std::size_t length = median_length(panel);
+  const std::size_t length = panel.median_length();
   const std::size_t third = std::max<std::size_t>(length / 3, 1);
   const std::size_t horizon = std::min(static_cast<std::size_t>(options.horizon), third);
   setup.step = auto_step(length, horizon, usual_windows);

@@ -53,7 +53,7 @@ std::vector<ScorePanel> empty_panels(const std::vector<ScoredPtr>& forecasts) {
   std::vector<ScorePanel> panels;
   Refusal mixed("mixed_levels", "score", "use the same `levels`, or set `each_level=True`");
   for (const ScoredPtr& forecast : forecasts) {
-    for (const Score& score : forecast->scores()) {
+    for (const BoardScore& score : forecast->scores()) {
       const auto known = std::find_if(panels.begin(), panels.end(), [&](const ScorePanel& panel) {
         return panel.score.name == score.name;
       });
@@ -72,7 +72,7 @@ std::vector<ScorePanel> empty_panels(const std::vector<ScoredPtr>& forecasts) {
 }
 
 /// One model's losses on the joined cells.
-LossColumn gather(Parts parts, const Score& score, const CellUnion& joined) {
+LossColumn gather(Parts parts, const BoardScore& score, const CellUnion& joined) {
   if (parts.size() == 1 && joined.is_whole(*parts[0]->cells())) return parts[0]->losses(score);
   std::shared_ptr<Array<double, 1>> column;
   Refusal duplicates = duplicate_cells();

@@ -73,7 +73,7 @@ ScoredForecast::ScoredForecast(std::string model, CellsPtr cells, const ScoreOpt
   for (double& level : options_.levels) level = std::round(level * 1e12) / 1e12;
   options_ = checked(options_);
   scores_ = options_.list();
-  for (const Score& score : scores_) {
+  for (const BoardScore& score : scores_) {
     const auto same = [&](const Loss& loss) { return loss.score.has_loss_of(score); };
     if (std::any_of(losses_.begin(), losses_.end(), same)) continue;
     std::size_t first = 0;
@@ -137,7 +137,7 @@ void ScoredForecast::decline(Axis axis, Absence absence, std::optional<std::size
   declined_.push_back({axis, cohort, std::move(absence)});
 }
 
-LossColumn ScoredForecast::losses(const Score& score) const {
+LossColumn ScoredForecast::losses(const BoardScore& score) const {
   for (const Loss& loss : losses_) {
     if (loss.score.has_loss_of(score)) return loss.column;
   }

@@ -60,8 +60,8 @@ void ScoreOptions::check() const {
           "`levels` must ascend, without repeats");
 }
 
-std::vector<Score> ScoreOptions::list() const {
-  std::vector<Score> chosen;
+std::vector<BoardScore> ScoreOptions::list() const {
+  std::vector<BoardScore> chosen;
   for (const ScoreKind& kind : kinds) {
     if (!scores.empty() && !holds(scores, kind.name)) continue;
     if (kind.axis != Axis::quantiles) {

@@ -24,3 +24,10 @@ gtest_discover_tests(forepanel_tests DISCOVERY_MODE PRE_TEST)
 # Here so that the linters know how it is compiled; scripts/check_install.sh builds it.
 add_executable(forecast_routes EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/cpp/forecast_routes.cpp)
 target_link_libraries(forecast_routes PRIVATE forepanel)
+
+# All public headers in one file, so that two parts cannot give one name two meanings.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"\n")
+string(JOIN "" includes ${headers})
+file(GENERATE OUTPUT all_headers.cpp CONTENT "${includes}")
+target_sources(forepanel_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/all_headers.cpp)

@@ -75,6 +75,7 @@ class Panel {
   [[nodiscard]] std::size_t n_rows() const;
   /// The rows that are not missing.
   [[nodiscard]] std::size_t n_values() const;
+  [[nodiscard]] std::size_t median_length() const;
   [[nodiscard]] const Calendar& calendar() const { return data_->calendar; }
 
   [[nodiscard]] std::size_t length(std::size_t i) const {

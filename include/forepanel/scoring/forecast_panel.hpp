@@ -30,7 +30,7 @@ struct ScorePanel {
     std::string reason;  ///< Why the model can never have this score, if it cannot.
   };
 
-  Score score;
+  BoardScore score;
   std::vector<Entry> entries;  ///< (model)
   CellSet cells;               ///< Offered by every member and, if the score is scaled, scalable.
 

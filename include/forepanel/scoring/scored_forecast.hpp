@@ -66,15 +66,15 @@ class ScoredForecast {
   [[nodiscard]] const std::string& model() const { return model_; }
   [[nodiscard]] const CellsPtr& cells() const { return cells_; }
   [[nodiscard]] const ScoreOptions& options() const { return options_; }
-  [[nodiscard]] const std::vector<Score>& scores() const { return scores_; }
+  [[nodiscard]] const std::vector<BoardScore>& scores() const { return scores_; }
   [[nodiscard]] const std::vector<Declined>& declined() const { return declined_; }
 
   /// The unscaled losses behind a score; null if none was offered.
-  [[nodiscard]] LossColumn losses(const Score& score) const;
+  [[nodiscard]] LossColumn losses(const BoardScore& score) const;
 
  private:
   struct Loss {
-    Score score;
+    BoardScore score;
     std::size_t first_level = 0;  ///< Of the score's levels, in those of the options.
     std::shared_ptr<Array<double, 1>> column;
   };
@@ -90,7 +90,7 @@ class ScoredForecast {
   std::string model_;
   CellsPtr cells_;
   ScoreOptions options_;
-  std::vector<Score> scores_;
+  std::vector<BoardScore> scores_;
   std::vector<Loss> losses_;
   std::vector<Declined> declined_;
   mutable std::mutex mutex_;  ///< Guards `declined_` and the allocation of columns.

@@ -33,13 +33,13 @@ struct ScoreKind {
 [[nodiscard]] std::span<const ScoreKind> score_kinds();
 
 /// A score of a board: a kind and, on the quantile axis, the levels that it averages.
-struct Score {
+struct BoardScore {
   std::string name;  ///< Such as "mase" or "pinball_0.9".
   const ScoreKind* kind = nullptr;
   std::vector<double> levels;
 
   /// Whether the two differ at most in their scale, so that one column of losses serves both.
-  [[nodiscard]] bool has_loss_of(const Score& other) const {
+  [[nodiscard]] bool has_loss_of(const BoardScore& other) const {
     return kind->loss == other.kind->loss && levels == other.levels;
   }
 };
@@ -68,7 +68,7 @@ struct ScoreOptions {
   void check() const;
 
   /// The chosen scores, in the order of the table and then of `levels`.
-  [[nodiscard]] std::vector<Score> list() const;
+  [[nodiscard]] std::vector<BoardScore> list() const;
 };
 
 }  // namespace forepanel

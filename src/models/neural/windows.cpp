@@ -109,14 +109,6 @@ double encode_changes(std::span<const double> window, std::size_t season, double
   return unit;
 }
 
-std::size_t median_length(const Panel& panel) {
-  std::vector<std::size_t> lengths(panel.n_series());
-  for (std::size_t i = 0; i < lengths.size(); ++i) lengths[i] = panel.length(i);
-  const auto middle = lengths.begin() + static_cast<std::ptrdiff_t>(lengths.size() / 2);
-  std::ranges::nth_element(lengths, middle);
-  return *middle;
-}
-
 /// Hours get a week of daily changes, and days eight weeks. Longer windows let the network
 /// recognise dates, which narrows its quantiles too far.
 std::size_t wanted_lags(std::size_t season, std::size_t horizon) {
@@ -148,7 +140,7 @@ Scaler Scaler::of(const Panel& panel, std::span<const std::size_t> series) {
 
 Encoder Encoder::choose(const NeuralPanel& config, const Panel& panel,
                         std::span<const std::size_t> order) {
-  const std::size_t length = median_length(panel);
+  const std::size_t length = panel.median_length();
   std::size_t season = panel.calendar().season_or(config.season_length);
   if (season == 1 && !config.season_length && !panel.calendar().is_dated()) {
     season = find_season(panel, order, length / 4);
