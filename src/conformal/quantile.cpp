@@ -42,6 +42,12 @@ double choose_pivot(std::span<const double> values, std::size_t position) {
   return sample[1 + 3 * position / n];
 }
 
+double total_weight(std::span<const WeightedScore> scores) {
+  double total = 0;
+  for (const WeightedScore& one : scores) total += one.weight;
+  return total;
+}
+
 }  // namespace
 
 std::size_t conformal_floor(double alpha) { return forgiving_ceil(1 / alpha); }
@@ -76,6 +82,41 @@ double order_statistic(std::span<double> values, std::size_t position) {
   }
   std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(position));
   return values[position];
+}
+
+double weighted_conformal_quantile(std::span<WeightedScore> scores, double test_weight,
+                                   double alpha) {
+  const double total = total_weight(scores);
+  double missing = weighted_target(total, test_weight, alpha);
+  if (total <= 0 || missing > total) return infinity;
+  // Halving around the median takes linear time in all.
+  while (scores.size() > 1) {
+    const std::size_t half = scores.size() / 2;
+    std::ranges::nth_element(scores, scores.begin() + static_cast<std::ptrdiff_t>(half), {},
+                             &WeightedScore::score);
+    const double lower_weight = total_weight(scores.first(half));
+    if (lower_weight >= missing) {
+      scores = scores.first(half);
+    } else {
+      missing -= lower_weight;
+      scores = scores.subspan(half);
+    }
+  }
+  return scores[0].score;
+}
+
+double effective_sample_size(std::span<const WeightedScore> scores) {
+  double largest = 0;
+  for (const WeightedScore& one : scores) largest = std::max(largest, one.weight);
+  if (largest == 0) return 0;
+  double sum = 0;
+  double squares = 0;
+  for (const WeightedScore& one : scores) {
+    const double weight = one.weight / largest;  // Squares of the weights could overflow.
+    sum += weight;
+    squares += weight * weight;
+  }
+  return sum * sum / squares;
 }
 
 }  // namespace forepanel

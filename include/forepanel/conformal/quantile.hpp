@@ -20,4 +20,23 @@ namespace forepanel {
 /// The value that sorting would put at `position`. Reorders `values`, which hold no NaN.
 [[nodiscard]] double order_statistic(std::span<double> values, std::size_t position);
 
+struct WeightedScore {
+  double score = 0;
+  double weight = 0;  ///< Finite and not negative.
+};
+
+/// The cumulative weight that the weighted quantile must reach, less an allowance for rounding:
+/// (1 - alpha)(total + test_weight). No score reaches it if it exceeds `total`.
+[[nodiscard]] inline double weighted_target(double total, double test_weight, double alpha) {
+  return (1 - alpha) * (total + test_weight) - 1e-9 * total;
+}
+
+/// The smallest score whose cumulative weight reaches `weighted_target` (Tibshirani et al. 2019),
+/// or infinity if none does. Reorders `scores`, which hold no NaN.
+[[nodiscard]] double weighted_conformal_quantile(std::span<WeightedScore> scores,
+                                                 double test_weight, double alpha);
+
+/// Kish's (sum of weights)^2 / (sum of squares), to which the floor applies; 0 without weight.
+[[nodiscard]] double effective_sample_size(std::span<const WeightedScore> scores);
+
 }  // namespace forepanel
