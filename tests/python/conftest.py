@@ -1,9 +1,13 @@
 import functools
+import inspect
 import os
+import subprocess
+import textwrap
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import peer_process
 import pytest
 from hypothesis import settings
 
@@ -32,6 +36,34 @@ def real_data(data_dir):
         return df if df["ds"].dtype.kind == "i" else df.assign(ds=pd.to_datetime(df["ds"]))
 
     return lambda name: read(name).copy()
+
+
+@pytest.fixture(scope="session")
+def peer(tmp_path_factory):
+    """Runs code in another library's environment, and skips the test where that is absent.
+
+    `peer("statsforecast", function, *args, **kwargs)` returns what the function returns. Only its
+    source travels: it sees `np` and imports the rest itself. A script, given as text, sees the
+    keywords as variables and sets `result`. Values are NumPy arrays and plain Python. Each call
+    starts a process, so pass many cases at once.
+    """
+    home = Path(os.environ.get("FOREPANEL_PEERS", Path(__file__).parents[2] / ".peers")).absolute()
+
+    def run(name, code, /, *args, **kwargs):
+        python = home / name / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+        if not python.exists():
+            pytest.skip(f"no {name} environment: set FOREPANEL_PEERS to the folder that holds it")
+        function = None if isinstance(code, str) else code.__name__
+        source = textwrap.dedent(inspect.getsource(code) if function else code)
+        folder = tmp_path_factory.mktemp(name)
+        peer_process.write(folder / "request", (source, function, args, kwargs))
+        command = [python, "-I", peer_process.__file__, "request", "reply"]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            pytest.fail(f"{name} failed:\n{done.stderr}", pytrace=False)
+        return peer_process.read(folder / "reply")
+
+    return run
 
 
 @pytest.fixture
