@@ -3,6 +3,7 @@
 import io
 import pickle
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -26,12 +27,12 @@ class _Reader(pickle.Unpickler):
 
 
 def write(path, value):
-    with open(path, "wb") as file:
+    with Path(path).open("wb") as file:
         _Writer(file, protocol=4).dump(value)
 
 
 def read(path):
-    with open(path, "rb") as file:
+    with Path(path).open("rb") as file:
         return _Reader(file).load()
 
 
