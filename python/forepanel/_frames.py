@@ -124,6 +124,8 @@ def to_times(
     """The integers or wall-clock times, the instants if there is a time zone, and their labels."""
     column = _complete(frame, name)
     no_instants = np.empty(0, np.int64)
+    if column.dtype in (nw.String, nw.Categorical):
+        column = _parsed(column)
     dtype = column.dtype
     if dtype.is_integer() or dtype.is_float():
         numbers = column.to_numpy()
@@ -150,6 +152,30 @@ def to_times(
     raise DataError(
         f"column {column.name!r} holds {dtype} such as {column.item(0)!r}; "
         "convert it to dates or whole numbers"
+    )
+
+
+def _parsed(column: nw.Series[Any]) -> nw.Series[Any]:
+    """Times written as text, read as they are in a file."""
+    import polars as pl
+
+    from forepanel._files.cells import Cells, first
+    from forepanel._files.dates import read_times
+
+    text = pl.Series(column.name, column.cast(nw.String).to_list(), pl.String)
+    cells = Cells(text.to_frame(), lambda row: f"row {row}")
+    try:
+        times = read_times(cells, text.name, None)
+        if times.has_nulls():
+            raise DataError(f"{cells.cite(text.name, first(times.is_null()))} is not a date")
+    except DataError as error:
+        cause = str(error).rsplit("; ", 1)[0]  # A file's way out is a flag.
+        raise DataError(f"{cause}; convert the column to dates first") from None
+    return nw.from_native(
+        times.cast(pl.Datetime)
+        if times.dtype == pl.Date and column.implementation.is_pandas()
+        else times,
+        series_only=True,
     )
 
 

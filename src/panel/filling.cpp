@@ -55,8 +55,8 @@ struct Extent {
 
 class Filler {
  public:
-  Filler(const Rows& rows, std::span<const std::size_t> order, const SortedTimes& times,
-         const Grid& grid, const PanelOptions& options, Notes& notes)
+  Filler(const Rows& rows, const RowOrder& order, const SortedTimes& times, const Grid& grid,
+         const PanelOptions& options, Notes& notes)
       : rows_(rows), order_(order), times_(times), grid_(grid), options_(options), notes_(notes) {}
 
   PanelData run() {
@@ -182,7 +182,7 @@ class Filler {
   [[nodiscard]] PanelData allocate(const std::vector<Extent>& extents) const {
     double total = 0;
     for (const Extent& extent : extents) total += static_cast<double>(extent.length);
-    if (total - static_cast<double>(order_.size()) > most_filled_rows) {
+    if (total - static_cast<double>(rows_.values.size()) > most_filled_rows) {
       const Extent longest = std::ranges::max(extents, {}, &Extent::length);
       fail(ErrorCode::invalid_data, "filling the gaps would take ", total,
            " rows, and the limit is ", most_filled_rows, "; series ", rows_.ids[longest.series],
@@ -213,6 +213,7 @@ class Filler {
       const auto row =
           offset + static_cast<std::size_t>(grid_.steps[at] - grid_.steps[extent.first]);
       const auto sum = [&](std::span<const double> column) {
+        if (end == at + 1) return std::pair(column[order_[at]], 1.0);
         double total = not_a_number;
         double count = 0;
         for (std::size_t k = at; k < end; ++k) {
@@ -225,7 +226,7 @@ class Filler {
         const auto [total, count] = sum(column);
         return total / count;
       };
-      if (const auto [total, count] = sum(rows_.values); count > 0) {
+      if (const double total = sum(rows_.values).first; !std::isnan(total)) {
         data.values[row] = total;
         ++periods;
       }
@@ -267,7 +268,7 @@ class Filler {
   }
 
   const Rows& rows_;
-  std::span<const std::size_t> order_;
+  const RowOrder& order_;
   const SortedTimes& times_;
   const Grid& grid_;
   const PanelOptions& options_;
@@ -276,7 +277,7 @@ class Filler {
 
 }  // namespace
 
-PanelData fill_grid(const Rows& rows, std::span<const std::size_t> order, const SortedTimes& times,
+PanelData fill_grid(const Rows& rows, const RowOrder& order, const SortedTimes& times,
                     const Grid& grid, const PanelOptions& options, Notes& notes) {
   return Filler(rows, order, times, grid, options, notes).run();
 }

@@ -1,17 +1,22 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
+#include <vector>
 
 #include "forepanel/panel/rows.hpp"
 #include "panel/grid.hpp"
 
 namespace forepanel {
 
+/// Maps a position in sorted order to a row. Rows that come sorted need no table.
+struct RowOrder {
+  std::vector<std::size_t> rows;
+
+  std::size_t operator[](std::size_t at) const { return rows.empty() ? at : rows[at]; }
+};
+
 /// Lays the rows out on their grid, under the policies for duplicates and gaps.
-/// `order` maps the positions of `times` and `grid` to rows.
-[[nodiscard]] PanelData fill_grid(const Rows& rows, std::span<const std::size_t> order,
-                                  const SortedTimes& times, const Grid& grid,
-                                  const PanelOptions& options, Notes& notes);
+[[nodiscard]] PanelData fill_grid(const Rows& rows, const RowOrder& order, const SortedTimes& times,
+                                  const Grid& grid, const PanelOptions& options, Notes& notes);
 
 }  // namespace forepanel

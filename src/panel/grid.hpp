@@ -15,12 +15,12 @@ struct SortedTimes {
   std::span<const std::string> ids;
   std::span<const std::size_t> offsets;  ///< (series + 1)
   bool is_dated = false;
-  std::vector<Time> wall;
-  std::vector<Time> utc;  ///< Empty without a time zone.
+  std::span<const Time> wall;
+  std::span<const Time> utc;  ///< Empty without a time zone.
 
   [[nodiscard]] std::span<const Time> on(const Calendar& calendar, std::size_t series) const {
-    const std::span<const Time> all = calendar.is_utc ? utc : wall;
-    return all.subspan(offsets[series], offsets[series + 1] - offsets[series]);
+    return (calendar.is_utc ? utc : wall)
+        .subspan(offsets[series], offsets[series + 1] - offsets[series]);
   }
 };
 

@@ -37,18 +37,28 @@ void check_columns(const Rows& rows) {
   }
 }
 
-/// Row numbers by series, then time. `offsets` gets the start of each series.
-std::vector<std::size_t> sort_rows(const Rows& rows, std::vector<std::size_t>& offsets) {
+/// Orders the rows by series, then time. `offsets` gets the start of each series.
+RowOrder sort_rows(const Rows& rows, std::vector<std::size_t>& offsets) {
+  const auto times = rows.instants.empty() ? rows.times : rows.instants;
   offsets.assign(rows.ids.size() + 1, 0);
-  for (const std::int64_t series : rows.series) ++offsets[static_cast<std::size_t>(series) + 1];
+  bool is_sorted = true;
+  for (std::size_t begin = 0, end = 0; begin < times.size(); begin = end) {
+    const std::int64_t series = rows.series[begin];
+    for (++end; end < times.size() && rows.series[end] == series; ++end) {
+      is_sorted = is_sorted && times[end] > times[end - 1];
+    }
+    is_sorted = is_sorted && (end == times.size() || rows.series[end] > series);
+    offsets[static_cast<std::size_t>(series) + 1] += end - begin;
+  }
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  std::vector<std::size_t> order(rows.series.size());
+  if (is_sorted) return {};
+
+  std::vector<std::size_t> order(times.size());
   std::vector<std::size_t> next = offsets;
   for (std::size_t row = 0; row < order.size(); ++row) {
     order[next[static_cast<std::size_t>(rows.series[row])]++] = row;
   }
   // Ties go by value, so that a sum of duplicates does not depend on the order of the rows.
-  const auto times = rows.instants.empty() ? rows.times : rows.instants;
   const auto before = [&](std::size_t a, std::size_t b) {
     if (times[a] != times[b]) return times[a] < times[b];
     return std::isnan(rows.values[b]) ? !std::isnan(rows.values[a])
@@ -58,7 +68,7 @@ std::vector<std::size_t> sort_rows(const Rows& rows, std::vector<std::size_t>& o
     const auto series = std::span(order).subspan(offsets[i], offsets[i + 1] - offsets[i]);
     if (!std::ranges::is_sorted(series, before)) std::ranges::sort(series, before);
   });
-  return order;
+  return {std::move(order)};
 }
 
 /// The `rows` of a column; an absent column stays empty.
@@ -74,9 +84,11 @@ template <class FindGrid>
 Panel build(const Rows& rows, const PanelOptions& options, Notes& notes, const FindGrid& grid_of) {
   check_columns(rows);
   std::vector<std::size_t> offsets;
-  const std::vector<std::size_t> order = sort_rows(rows, offsets);
-  const SortedTimes times{rows.ids, offsets, rows.is_dated, gather(rows.times, order),
-                          gather(rows.instants, order)};
+  const RowOrder order = sort_rows(rows, offsets);
+  const std::vector<Time> wall = gather(rows.times, order.rows);
+  const std::vector<Time> utc = gather(rows.instants, order.rows);
+  const SortedTimes times{rows.ids, offsets, rows.is_dated, wall.empty() ? rows.times : wall,
+                          utc.empty() ? rows.instants : utc};
   return Panel(fill_grid(rows, order, times, grid_of(times), checked(options), notes));
 }
 

@@ -174,3 +174,9 @@ def test_covariates_have_one_role_and_round_trip(ragged_df):
     ]:
         with pytest.raises(fp.DataError, match=message):
             fp.ForecastFrame.from_pandas(df, **wrong)
+
+
+def test_dates_written_as_text():
+    assert next_times(series(["12/04/2024", "13/04/2024"]), 1) == list(dates("2024-04-14"))
+    with pytest.raises(fp.DataError, match="convert the column to dates"):
+        next_times(series(["01/04/2024", "02/04/2024"]), 1)
