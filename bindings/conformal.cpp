@@ -1,6 +1,8 @@
 // One binding serves every conformal method.
 
+#include <atomic>
 #include <mutex>
+#include <thread>
 
 #include "conformal_arrays.hpp"
 #include "forepanel/conformal/calibrated.hpp"
@@ -8,6 +10,25 @@
 
 namespace forepanel::bindings {
 namespace {
+
+/// A Python function of NumPy arrays, to be called and dropped without the GIL.
+Callback::Function to_callback(nb::handle given) {
+  const std::shared_ptr<nb::object> function(new nb::object(nb::borrow(given)), [](auto* held) {
+    const nb::gil_scoped_acquire acquire;
+    delete held;
+  });
+  return [function](const std::vector<Reals>& arguments) {
+    const nb::gil_scoped_acquire acquire;
+    nb::list arrays;
+    for (const Reals& argument : arguments) arrays.append(from_reals(argument));
+    return to_reals((*function)(*arrays)).owned();
+  };
+}
+
+/// The user's code runs on the user's thread, one call at a time.
+std::optional<int> threads_for(const Method& method) {
+  return method.has_callbacks() ? std::optional(1) : std::nullopt;
+}
 
 /// A calibration changes in place while the GIL is released, so its calls take turns.
 class Guarded {
@@ -17,13 +38,46 @@ class Guarded {
   template <class Task>
   auto with(const Task& task) {
     const Work guard;
-    const std::scoped_lock lock(*mutex_);
+    const std::scoped_lock lock(*turn_);
+    const ThreadLimit limit(threads_for(*calibrated_.method()));
     return task(calibrated_);
   }
 
+  /// Like `with`, and undoes the task if a callback fails halfway through the series.
+  template <class Task>
+  auto change(const Task& task) {
+    return with([&](Calibrated& calibrated) {
+      if (!calibrated.method()->has_callbacks()) return task(calibrated);
+      Calibrated before = calibrated;
+      try {
+        return task(calibrated);
+      } catch (...) {
+        calibrated = std::move(before);
+        throw;
+      }
+    });
+  }
+
  private:
+  /// A mutex that refuses the thread which holds it, instead of hanging.
+  struct Turn {
+    void lock() {
+      require(holder != std::this_thread::get_id(),
+              "a callback cannot use the calibration that called it");
+      mutex.lock();
+      holder = std::this_thread::get_id();
+    }
+    void unlock() {
+      holder = std::thread::id();
+      mutex.unlock();
+    }
+
+    std::mutex mutex;
+    std::atomic<std::thread::id> holder;
+  };
+
   Calibrated calibrated_;
-  std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
+  std::unique_ptr<Turn> turn_ = std::make_unique<Turn>();
 };
 
 /// Binds a member function that takes nothing.
@@ -104,6 +158,14 @@ void bind_method(nb::module_& m) {
       .def("score",
            [](const Method& self) { return to_python(Value(forepanel::to_options(self.score()))); })
       .def("quantile_levels", [](const Method& self) { return self.tails().quantile_levels(); })
+      .def("with_callbacks",
+           [](const Method& self, const nb::dict& functions) {
+             Callbacks callbacks;
+             for (const auto& [name, function] : functions) {
+               callbacks.emplace(nb::cast<std::string>(name), to_callback(function));
+             }
+             return self.with_callbacks(callbacks);
+           })
       .def("warnings", &Method::warnings);
 }
 
@@ -113,6 +175,7 @@ Guarded calibrate(const MethodPtr& method, const Windows& windows, std::vector<s
                                 const nb::gil_scoped_acquire acquire;
                                 return to_reals(history());
                               }};
+  const ThreadLimit limit(threads_for(*method));
   return Guarded(work([&] { return Calibrated(method, windows, context); }));
 }
 
@@ -125,8 +188,11 @@ void bind_conformal(nb::module_& m) {
 
   nb::class_<Guarded>(m, "Calibrated")
       .def_static(
-          "load", [](const Saved& saved) { return Guarded(Calibrated::load(saved)); },
-          nb::call_guard<Work>())
+          "load",
+          [](const Saved& saved, const MethodPtr& method) {
+            return Guarded(Calibrated::load(saved, method));
+          },
+          "saved"_a, "method"_a.none() = nb::none(), nb::call_guard<Work>())
       .def("save", &get<&Calibrated::save>)
       .def("copy",
            [](Guarded& self) { return self.with([](Calibrated& c) { return Guarded(c); }); })
@@ -153,14 +219,14 @@ void bind_conformal(nb::module_& m) {
       .def("observe",
            [](Guarded& self, nb::handle given) {
              const Reals values = to_reals(given);
-             self.with([&](Calibrated& c) { c.observe(values); });
+             self.change([&](Calibrated& c) { c.observe(values); });
            })
       .def("update",
            [](Guarded& self, const Windows& window) {
-             self.with([&](Calibrated& c) { c.update(window); });
+             self.change([&](Calibrated& c) { c.update(window); });
            })
       .def("replay", [](Guarded& self, const Windows& windows) {
-        return from_reals(self.with([&](Calibrated& c) { return c.replay(windows); }));
+        return from_reals(self.change([&](Calibrated& c) { return c.replay(windows); }));
       });
 }
 

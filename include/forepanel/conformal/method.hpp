@@ -18,6 +18,7 @@
 #include <string_view>
 #include <vector>
 
+#include "forepanel/conformal/callback.hpp"
 #include "forepanel/conformal/state.hpp"
 #include "forepanel/core/options.hpp"
 
@@ -107,6 +108,10 @@ class Method {
   /// A state that has seen nothing.
   [[nodiscard]] virtual std::unique_ptr<MethodState> start(const Layout& layout) const = 0;
 
+  [[nodiscard]] virtual bool has_callbacks() const = 0;
+  /// This method with the functions of its `Callback` options.
+  [[nodiscard]] virtual std::shared_ptr<const Method> with_callbacks(const Callbacks&) const = 0;
+
   [[nodiscard]] Score score() const;
 
  protected:
@@ -119,7 +124,11 @@ using MethodPtr = std::shared_ptr<const Method>;
 template <Configurable Config>
 class ConfiguredMethod final : public Method {
  public:
-  explicit ConfiguredMethod(const Config& config) : config_(checked(config)) { check_score(); }
+  explicit ConfiguredMethod(const Config& config)
+      : config_(bind_callbacks(checked(config), callbacks_of(config))),
+        has_callbacks_(!callbacks_of(config).empty()) {
+    check_score();
+  }
 
   [[nodiscard]] const MethodTraits& traits() const override { return Config::traits; }
   [[nodiscard]] const MethodOptions& common() const override { return config_; }
@@ -144,8 +153,15 @@ class ConfiguredMethod final : public Method {
     return config_.start(layout);
   }
 
+  [[nodiscard]] bool has_callbacks() const override { return has_callbacks_; }
+
+  [[nodiscard]] MethodPtr with_callbacks(const Callbacks& callbacks) const override {
+    return std::make_shared<ConfiguredMethod>(bind_callbacks(config_, callbacks));
+  }
+
  private:
   Config config_;
+  bool has_callbacks_;
 };
 
 /// @throws Error with code `invalid_argument` if an option is out of range.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, cast
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from forepanel import _core
-from forepanel._saving import Saveable, from_bytes
+from forepanel._saving import Saveable
 from forepanel.adapters.base import ForecasterAdapter
 from forepanel.adapters.model import ModelAdapter
 from forepanel.conformal._arrays import Floats, as_features, as_floats, shaped
@@ -192,6 +193,14 @@ class ConformalForecaster(Saveable):
         vars(snapshot).update(vars(self), _state=self._state.copy())
         return snapshot
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write this object to a file, atomically. `forepanel.load` reads it back."""
+        for name in self.method_._callbacks:
+            raise OptionError(
+                f"`{name}` is Python code, which a saved file never holds; use pickle instead"
+            )
+        super().save(path)
+
     def _adapter(self, call: str) -> ForecasterAdapter:
         if self.forecaster_ is None:
             raise CalibrationError(
@@ -216,10 +225,13 @@ class ConformalForecaster(Saveable):
         return saved
 
     @classmethod
-    def _from_saved(cls, saved: _core.Saved) -> ConformalForecaster:
-        state = _core.Calibrated.load(saved)
-        method = object.__new__(METHODS[state.method().name])
-        vars(method)["_method"] = state.method()
+    def _from_saved(
+        cls, saved: _core.Saved, method: ConformalMethod[Any] | None = None
+    ) -> ConformalForecaster:
+        state = _core.Calibrated.load(saved, None if method is None else method._method)
+        if method is None:
+            method = object.__new__(METHODS[state.method().name])
+            vars(method).update(_method=state.method(), _callbacks={})
         labels = saved.labels or {}
         forecaster = labels.get("forecaster")
         adapter = None if forecaster is None else ModelAdapter._load_from(saved, forecaster)
@@ -235,7 +247,8 @@ class ConformalForecaster(Saveable):
 
     def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
         foreign = None if type(self.forecaster_) is ModelAdapter else self.forecaster_
-        return _unpickle, (self._to_saved().to_bytes(), foreign)
+        method = self.method_ if self.method_._callbacks else None
+        return _unpickle, (self._to_saved().to_bytes(), foreign, method)
 
     def __repr__(self) -> str:
         n_series = len(self.n_calibration_samples_)
@@ -261,8 +274,10 @@ class OnlineForecaster(ConformalForecaster):
         return int(self._state.n_pending())
 
 
-def _unpickle(data: bytes, forecaster: ForecasterAdapter | None) -> ConformalForecaster:
-    fitted = cast(ConformalForecaster, from_bytes(data))
+def _unpickle(
+    data: bytes, forecaster: ForecasterAdapter | None, method: ConformalMethod[Any] | None
+) -> ConformalForecaster:
+    fitted = ConformalForecaster._from_saved(_core.Saved.from_bytes(data), method)
     if forecaster is not None:
         fitted.forecaster_ = forecaster
     return fitted

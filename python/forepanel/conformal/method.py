@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import inspect
 import warnings
-from collections.abc import Sequence
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, cast
 
 import numpy as np
@@ -35,6 +37,18 @@ METHODS: dict[str, type[ConformalMethod[Any]]] = {}
 """The class of each method, by its name in the core."""
 
 
+@dataclass(frozen=True)
+class _Callback:
+    """An option as the user gave it, and as the core calls it."""
+
+    name: str
+    given: Any
+    function: Callable[..., ArrayLike]
+
+    def __call__(self, *arrays: Floats) -> Floats:
+        return as_floats(np.atleast_1d(self.function(*arrays)), f"{self.name}'s result")
+
+
 class ConformalMethod(Config, Generic[Fitted]):
     """Immutable options of a conformal method. Calibrating returns a new, fitted object.
 
@@ -51,6 +65,7 @@ class ConformalMethod(Config, Generic[Fitted]):
 
     alpha: float
     _method: _core.Method
+    _callbacks: dict[str, _Callback]
 
     def __init_subclass__(cls, fitted: type[ConformalForecaster] | None = None) -> None:
         super().__init_subclass__()
@@ -68,9 +83,22 @@ class ConformalMethod(Config, Generic[Fitted]):
         METHODS[cls._name] = cls
 
     def __init__(self, **options: Any) -> None:
-        vars(self)["_method"] = _core.make_method(self._name, plain(options))
+        callbacks = {
+            name: _Callback(name, value, function)
+            for name, value in options.items()
+            if value is not None and (function := self._as_callback(name, value)) is not None
+        }
+        core = _core.make_method(self._name, plain(options | dict.fromkeys(callbacks, "callback")))
+        if callbacks:
+            # The collector cannot see a cycle that runs through the core, so its hold is weak.
+            core = core.with_callbacks({name: weakref.proxy(c) for name, c in callbacks.items()})
+        vars(self).update(_method=core, _callbacks=callbacks)
         for message in self._method.warnings():
             warnings.warn(message, stacklevel=2)
+
+    def _as_callback(self, name: str, value: Any) -> Callable[..., ArrayLike] | None:
+        """What the core calls, with arrays, if the option `name` holds the user's own code."""
+        return None
 
     @property
     def quantile_levels(self) -> tuple[float, float]:
@@ -197,6 +225,7 @@ class ConformalMethod(Config, Generic[Fitted]):
 
     def _keywords(self) -> dict[str, Any]:
         options = dict(self._method.options())
+        options.update({name: callback.given for name, callback in self._callbacks.items()})
         if options["score"] is not None:
             options["score"] = ScoreFunction.from_kind(options["score"]["kind"])
         return options
