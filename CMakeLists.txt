@@ -1,11 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
 project(forepanel VERSION 0.1.0 LANGUAGES CXX)
 
-option(FOREPANEL_PYTHON "Build the Python extension" ${SKBUILD})
+option(FOREPANEL_PYTHON "Build the Python extension" OFF)
 option(FOREPANEL_TESTS "Build the C++ tests and benchmarks" OFF)
 option(FOREPANEL_WERROR "Treat warnings as errors" OFF)
 set(FOREPANEL_X86_ARCH "x86-64-v3" CACHE STRING "The -march of x86-64 builds")
 
+if(SKBUILD)
+  set(FOREPANEL_PYTHON ON)
+endif()
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -30,6 +33,7 @@ target_link_libraries(forepanel
   PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:Boost::headers>)
 forepanel_warnings(forepanel)
 forepanel_speed(forepanel)
+forepanel_precompile(forepanel <forepanel/core/archive.hpp> <forepanel/panel/model.hpp>)
 
 if(FOREPANEL_PYTHON)
   add_subdirectory(bindings)

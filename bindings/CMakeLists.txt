@@ -8,6 +8,7 @@ target_link_libraries(_core PRIVATE forepanel)
 target_compile_definitions(_core PRIVATE FOREPANEL_VERSION="${PROJECT_VERSION}"
                            $<$<STREQUAL:${FOREPANEL_X86_ARCH},x86-64-v3>:FOREPANEL_NEEDS_V3>)
 forepanel_warnings(_core)
+forepanel_precompile(_core support.hpp)
 
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION forepanel)

@@ -18,3 +18,12 @@ function(forepanel_speed target)
     endif()
   endif()
 endfunction()
+
+# Shortens pip's cold build. Development builds go without, as clang-tidy cannot read GCC's.
+function(forepanel_precompile target)
+  if(SKBUILD)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <cmath> <filesystem> <functional>
+      <map> <memory> <mutex> <numeric> <optional> <span> <string> <unordered_map> <variant> <vector>
+      ${ARGN})
+  endif()
+endfunction()
