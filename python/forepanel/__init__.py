@@ -16,6 +16,10 @@ from forepanel.conformal.fitted import CalibrationResult as CalibrationResult
 from forepanel.conformal.fitted import ConformalForecaster as ConformalForecaster
 from forepanel.conformal.fitted import PredictionResult as PredictionResult
 from forepanel.conformal.method import ConformalMethod as ConformalMethod
+from forepanel.conformal.pid import AcMCP as AcMCP
+from forepanel.conformal.pid import AcMCPForecaster as AcMCPForecaster
+from forepanel.conformal.pid import ConformalPID as ConformalPID
+from forepanel.conformal.pid import PIDForecaster as PIDForecaster
 from forepanel.conformal.scores import AbsoluteResidual as AbsoluteResidual
 from forepanel.conformal.scores import QuantileScore as QuantileScore
 from forepanel.conformal.scores import ScoreFunction as ScoreFunction

@@ -4,6 +4,50 @@ from collections.abc import Sequence
 from typing import Any, Literal, Required, TypedDict
 
 
+class AcMCPOptions(TypedDict, total=False):
+    alpha: Required[float]
+    """The miss rate: intervals aim to cover 1 - alpha of the truths."""
+    seed: int
+    """Seed of any random numbers."""
+    score: Any
+    """The score. Default: the one that the method uses."""
+    on_insufficient: Literal["raise", "pool", "inf"]
+    """For a series with too few windows: fail, borrow the other series' scaled errors, or give infinite bounds."""
+    lr: float
+    """Step of the tracked quantile, as a share of the range of the last 100 scores."""
+    integrate: bool
+    """Add the integral of the coverage error. Without it this is quantile tracking."""
+    Csat: float
+    """The larger it is, the later the integral saturates."""
+    KI: float | None
+    """Gain of the integral, in the units of the data. Default: each cell's largest score when it reaches the floor."""
+    unbounded: Literal["clip", "inf"]
+    """For an infinite threshold: issue the largest score so far, or infinite bounds."""
+
+
+class ConformalPIDOptions(TypedDict, total=False):
+    alpha: Required[float]
+    """The miss rate: intervals aim to cover 1 - alpha of the truths."""
+    seed: int
+    """Seed of any random numbers."""
+    score: Any
+    """The score. Default: the one that the method uses."""
+    on_insufficient: Literal["raise", "pool", "inf"]
+    """For a series with too few windows: fail, borrow the other series' scaled errors, or give infinite bounds."""
+    lr: float
+    """Step of the tracked quantile, as a share of the range of the last 100 scores."""
+    integrate: bool
+    """Add the integral of the coverage error. Without it this is quantile tracking."""
+    Csat: float
+    """The larger it is, the later the integral saturates."""
+    KI: float | None
+    """Gain of the integral, in the units of the data. Default: each cell's largest score when it reaches the floor."""
+    unbounded: Literal["clip", "inf"]
+    """For an infinite threshold: issue the largest score so far, or infinite bounds."""
+    symmetric: bool
+    """Move both ends by the same amount. Otherwise each has a controller, at alpha / 2."""
+
+
 class PanelOptions(TypedDict, total=False):
     freq: str | None
     """Spacing of the rows, such as 15min, h, D, B, W, MS, ME, QS or YS. Default: inferred."""

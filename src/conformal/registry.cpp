@@ -1,6 +1,7 @@
 #include <array>
 
 #include "forepanel/conformal/method.hpp"
+#include "forepanel/conformal/pid.hpp"
 #include "forepanel/conformal/split.hpp"
 
 namespace forepanel {
@@ -14,6 +15,8 @@ constexpr MethodEntry entry() {
 
 constexpr std::array methods{
     entry<SplitConformal>(),
+    entry<ConformalPID>(),
+    entry<AcMCP>(),
 };
 
 }  // namespace
