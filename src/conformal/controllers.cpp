@@ -22,9 +22,9 @@ void RecentScores::add(double score) {
   high = std::max(high, score);
 }
 
-std::vector<double> RecentScores::oldest_first() const {
-  std::vector<double> scores(ring.size());
-  for (std::size_t i = 0; i < ring.size(); ++i) scores[i] = ring[(count + i) % ring.size()];
+Array<double, 1> RecentScores::oldest_first() const {
+  Array<double, 1> scores({ring.size()}, 0);
+  for (std::size_t i = 0; i < ring.size(); ++i) scores(i) = ring[(count + i) % ring.size()];
   return scores;
 }
 

@@ -33,7 +33,7 @@ struct RecentScores {
   double high = -infinity;
 
   void add(double score);
-  [[nodiscard]] std::vector<double> oldest_first() const;
+  [[nodiscard]] Array<double, 1> oldest_first() const;
 
   static void fields(auto& self, auto&& visit) {
     visit("ring", self.ring);

@@ -34,14 +34,16 @@ class PidState final : public StateOf<PidState> {
   [[nodiscard]] double scorecast(std::size_t series, std::size_t h) const {
     const Controllers::Cell& cell = controllers_.cell(series, h);
     if (cell.recent.count == 0) return not_a_number;
-    const double forecast = scorecaster_(cell.recent.oldest_first(), cell.delay);
-    require(std::isfinite(forecast), "`scorecaster` returned ", forecast, " for step ", h + 1,
-            " of the series at row ", series, ", from ", count_of(cell.recent.ring.size(), "score"),
-            "; it must return a finite number");
-    return forecast;
+    const Reals forecast = scorecaster_(
+        {cell.recent.oldest_first(), Array<double, 1>({1}, static_cast<double>(cell.delay))});
+    require(forecast.shape() == Reals::Extents{1} && std::isfinite(forecast[0]),
+            "`scorecaster` must return one finite number, but did not for step ", h + 1,
+            " of the series at row ", series, ", given ",
+            count_of(cell.recent.ring.size(), "score"));
+    return forecast[0];
   }
 
-  Scorecaster scorecaster_;
+  Callback scorecaster_;
   Controllers controllers_;
 };
 

@@ -1,6 +1,7 @@
 """PID control and AcMCP, against published values and slow, obvious references."""
 
 import math
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,31 @@ def test_each_end_has_its_own_controller_and_floor():
         issued(method, r[:19])
 
 
+def mean_plus_lead(scores, ahead):
+    return np.average(scores, weights=np.arange(1, len(scores) + 1)) + ahead / 10
+
+
+@pytest.mark.parametrize("symmetric", [True, False])
+def test_a_scorecaster_sees_the_last_known_scores_in_order(symmetric):
+    r = residuals(150, 3)
+    method = fp.ConformalPID(alpha=0.1, symmetric=symmetric, scorecaster=mean_plus_lead)
+    bounds = issued(pickle.loads(pickle.dumps(method)), r)
+    for h, scores in enumerate((np.abs(r) if symmetric else r).T):
+        known = [scores[: t - h][-100:] for t in range(h + 1, 150)]
+        d = np.array([np.nan] * (h + 1) + [mean_plus_lead(part, h + 1) for part in known])
+        if symmetric:
+            expected = np.maximum(controller(scores, 0.1, h + 1, d), 0)[:, None] * [-1, 1]
+        else:
+            expected = two_sided(scores, h + 1, d)
+        np.testing.assert_allclose(bounds[:, h], expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("result", [np.nan, np.inf, [1, 2]])
+def test_a_scorecaster_must_return_one_finite_number(result):
+    with pytest.raises(ValueError, match="one finite number"):
+        issued(fp.ConformalPID(alpha=0.1, scorecaster=lambda *_: result), residuals(20, 1))
+
+
 def residual_forecasts(r, step):
     forecasts = np.full(r.shape, np.nan)
     for t, h in np.ndindex(r.shape):
@@ -123,7 +149,7 @@ def test_the_gain_waits_for_a_first_error():
     assert fp.ConformalPID(alpha=0.1, KI=2).fit(np.zeros_like(r), r).KI_.item() == 2
 
 
-@pytest.mark.parametrize("option", ["lr", "Csat", "KI", "unbounded"])
+@pytest.mark.parametrize("option", ["lr", "Csat", "KI", "unbounded", "scorecaster"])
 def test_bad_options_are_refused(option):
     with pytest.raises(ValueError, match=option):
         fp.ConformalPID(alpha=0.1, **{option: 0})

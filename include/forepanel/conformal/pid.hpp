@@ -1,17 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 
 #include "forepanel/conformal/method.hpp"
 
 namespace forepanel {
-
-/// Forecasts the score `ahead` origins after the last of `scores`, which are a cell's latest.
-using Scorecaster = std::function<double(std::span<const double> scores, std::size_t ahead)>;
 
 /// A method whose threshold is a tracked quantile, plus an integral of the coverage error, plus a
 /// forecast of the score.
@@ -48,10 +43,15 @@ struct ConformalPID : ControllerOptions {
   static constexpr MethodTraits traits{.name = "ConformalPID", .is_online = true};
 
   bool symmetric = true;
-  Scorecaster scorecaster;
+  /// Takes a cell's latest scores and one number: how many origins after the last of them the
+  /// wanted score lies. Returns one number.
+  Callback scorecaster;
 
   static void options(auto& self, auto&& visit) {
     ControllerOptions::options(self, visit);
+    visit("scorecaster", self.scorecaster, any_value(),
+          "A function (scores, ahead) that forecasts the score `ahead` origins after a cell's "
+          "last 100 known ones. The scores are signed residuals if not symmetric.");
     visit("symmetric", self.symmetric, any_value(),
           "Move both ends by the same amount. Otherwise each has a controller, at alpha / 2.");
   }

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Unpack, cast
+
+from numpy.typing import ArrayLike
 
 from forepanel.conformal._arrays import Floats
 from forepanel.conformal.fitted import OnlineForecaster
@@ -76,6 +79,11 @@ class ConformalPID(ConformalMethod[PIDForecaster], fitted=PIDForecaster):
     if TYPE_CHECKING:
 
         def __init__(self, **options: Unpack[ConformalPIDOptions]) -> None: ...
+
+    def _as_callback(self, name: str, value: Any) -> Callable[..., ArrayLike] | None:
+        if name != "scorecaster" or not callable(value):
+            return None
+        return lambda scores, ahead: value(scores, int(ahead[0]))
 
 
 class AcMCP(ConformalMethod[AcMCPForecaster], fitted=AcMCPForecaster):
