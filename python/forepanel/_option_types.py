@@ -44,6 +44,8 @@ class ConformalPIDOptions(TypedDict, total=False):
     """Gain of the integral, in the units of the data. Default: each cell's largest score when it reaches the floor."""
     unbounded: Literal["clip", "inf"]
     """For an infinite threshold: issue the largest score so far, or infinite bounds."""
+    scorecaster: Any
+    """A function (scores, ahead) that forecasts the score `ahead` origins after a cell's last 100 known ones. The scores are signed residuals if not symmetric."""
     symmetric: bool
     """Move both ends by the same amount. Otherwise each has a controller, at alpha / 2."""
 

@@ -108,7 +108,11 @@ def test_a_stream_saved_at_every_origin_equals_an_unbroken_one_and_a_replay(name
     unbroken, _ = streamed(method, y, step)
     assert np.isfinite(unbroken[:2]).all()
     assert not (np.diff(unbroken) < 0).any()
-    for between in [through_a_file, lambda f: pickle.loads(pickle.dumps(f)), lambda f: f.model_copy()]:
+    for between in [
+        through_a_file,
+        lambda f: pickle.loads(pickle.dumps(f)),
+        lambda f: f.model_copy(),
+    ]:
         np.testing.assert_array_equal(streamed(method, y, step, between=between)[0], unbroken)
     np.testing.assert_array_equal(replayed(method, y, step)[0], unbroken)
 
@@ -158,5 +162,6 @@ def test_exchangeable_errors_are_covered_as_stated(name, noise, alpha):
     for t in range(n_fit, n_fit + n_test):
         intervals.append(fitted.issue(points[:, :1]))
         fitted.observe(y[:, t : t + 1])
-    coverage = fp.diagnostics.marginal_coverage(np.concatenate(intervals, 1), truths[:, n_fit:])
+    lower, upper = np.moveaxis(np.concatenate(intervals, axis=1), -1, 0)
+    coverage = np.mean((lower <= truths[:, n_fit:]) & (truths[:, n_fit:] <= upper))
     assert -SHORTFALL.get(name, 0.02) < coverage - (1 - alpha) < 0.02
