@@ -9,6 +9,7 @@ void bind_scoring(nb::module_& m);
 void bind_pipeline(nb::module_& m);
 void bind_conformal(nb::module_& m);
 void bind_conformal_panels(nb::module_& m);
+void bind_forest(nb::module_& m);
 
 namespace {
 
@@ -37,4 +38,5 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_pipeline(m);
   bind_conformal(m);
   bind_conformal_panels(m);
+  bind_forest(m);
 }

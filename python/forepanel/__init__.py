@@ -20,10 +20,16 @@ from forepanel.conformal.pid import AcMCP as AcMCP
 from forepanel.conformal.pid import AcMCPForecaster as AcMCPForecaster
 from forepanel.conformal.pid import ConformalPID as ConformalPID
 from forepanel.conformal.pid import PIDForecaster as PIDForecaster
+from forepanel.conformal.regressors import QRFQuantileRegressor as QRFQuantileRegressor
+from forepanel.conformal.regressors import QuantileRegressor as QuantileRegressor
 from forepanel.conformal.scores import AbsoluteResidual as AbsoluteResidual
 from forepanel.conformal.scores import QuantileScore as QuantileScore
 from forepanel.conformal.scores import ScoreFunction as ScoreFunction
 from forepanel.conformal.scores import SignedResidual as SignedResidual
+from forepanel.conformal.spci import (
+    SequentialPredictiveConformalInference as SequentialPredictiveConformalInference,
+)
+from forepanel.conformal.spci import SPCIForecaster as SPCIForecaster
 from forepanel.conformal.split import FixedOffsetForecaster as FixedOffsetForecaster
 from forepanel.conformal.split import SplitConformal as SplitConformal
 from forepanel.diagnostics import Report as Report

@@ -61,6 +61,17 @@ class PanelOptions(TypedDict, total=False):
     """What to do with several rows for one series and time."""
 
 
+class QRFQuantileRegressorOptions(TypedDict, total=False):
+    n_estimators: int
+    """Trees in the forest."""
+    min_samples_leaf: int
+    """The fewest distinct rows of a tree's sample in one leaf. More gives smoother quantiles."""
+    random_state: int
+    """Seed of the bootstrap samples."""
+    max_depth: int | None
+    """The most splits above a leaf. Default: any."""
+
+
 class RunOptions(TypedDict, total=False):
     level: Sequence[float]
     """Coverage of each interval, in percent."""
@@ -93,6 +104,25 @@ class ScoreOptions(TypedDict, total=False):
     """Make each level a score of its own; otherwise score their mean."""
     fair: bool
     """Use the CRPS estimator that is unbiased for independent draws."""
+
+
+class SequentialPredictiveConformalInferenceOptions(TypedDict, total=False):
+    alpha: Required[float]
+    """The miss rate: intervals aim to cover 1 - alpha of the truths."""
+    seed: int
+    """Seed of any random numbers."""
+    score: Any
+    """The score. Default: the one that the method uses."""
+    on_insufficient: Literal["raise", "pool", "inf"]
+    """For a series with too few windows: fail, borrow the other series' scaled errors, or give infinite bounds."""
+    window_size: int
+    """The latest known residuals from which the next is predicted."""
+    regressor: Any
+    """An object with fit(X, y) and predict_quantile(X, q), copied for each series and step. Default: QRFQuantileRegressor(random_state=seed)."""
+    beta_grid_size: int
+    """Ways to share alpha between the tails; the narrowest interval is issued."""
+    refit_every: int
+    """New residuals of a series and step after which its regressor is trained again."""
 
 
 class SplitConformalOptions(TypedDict, total=False):

@@ -2,6 +2,7 @@
 
 #include "forepanel/conformal/method.hpp"
 #include "forepanel/conformal/pid.hpp"
+#include "forepanel/conformal/spci.hpp"
 #include "forepanel/conformal/split.hpp"
 
 namespace forepanel {
@@ -17,6 +18,7 @@ constexpr std::array methods{
     entry<SplitConformal>(),
     entry<ConformalPID>(),
     entry<AcMCP>(),
+    entry<SequentialPredictiveConformalInference>(),
 };
 
 }  // namespace
