@@ -1,10 +1,7 @@
 // One binding serves every conformal method.
 
-#include <atomic>
-#include <mutex>
-#include <thread>
-
 #include "conformal_arrays.hpp"
+#include "conformal_guarded.hpp"
 #include "forepanel/conformal/calibrated.hpp"
 #include "forepanel/conformal/coverage.hpp"
 
@@ -24,61 +21,6 @@ Callback::Function to_callback(nb::handle given) {
     return to_reals((*function)(*arrays)).owned();
   };
 }
-
-/// The user's code runs on the user's thread, one call at a time.
-std::optional<int> threads_for(const Method& method) {
-  return method.has_callbacks() ? std::optional(1) : std::nullopt;
-}
-
-/// A calibration changes in place while the GIL is released, so its calls take turns.
-class Guarded {
- public:
-  explicit Guarded(Calibrated calibrated) : calibrated_(std::move(calibrated)) {}
-
-  template <class Task>
-  auto with(const Task& task) {
-    const Work guard;
-    const std::scoped_lock lock(*turn_);
-    const ThreadLimit limit(threads_for(*calibrated_.method()));
-    return task(calibrated_);
-  }
-
-  /// Like `with`, and undoes the task if a callback fails halfway through the series.
-  template <class Task>
-  auto change(const Task& task) {
-    return with([&](Calibrated& calibrated) {
-      if (!calibrated.method()->has_callbacks()) return task(calibrated);
-      Calibrated before = calibrated;
-      try {
-        return task(calibrated);
-      } catch (...) {
-        calibrated = std::move(before);
-        throw;
-      }
-    });
-  }
-
- private:
-  /// A mutex that refuses the thread which holds it, instead of hanging.
-  struct Turn {
-    void lock() {
-      require(holder != std::this_thread::get_id(),
-              "a callback cannot use the calibration that called it");
-      mutex.lock();
-      holder = std::this_thread::get_id();
-    }
-    void unlock() {
-      holder = std::thread::id();
-      mutex.unlock();
-    }
-
-    std::mutex mutex;
-    std::atomic<std::thread::id> holder;
-  };
-
-  Calibrated calibrated_;
-  std::unique_ptr<Turn> turn_ = std::make_unique<Turn>();
-};
 
 /// Binds a member function that takes nothing.
 template <auto Member>
@@ -197,6 +139,11 @@ void bind_conformal(nb::module_& m) {
       .def("copy",
            [](Guarded& self) { return self.with([](Calibrated& c) { return Guarded(c); }); })
       .def("method", &get<&Calibrated::method>)
+      .def("shape",
+           [](Guarded& self) {
+             const Layout layout = get<&Calibrated::layout>(self);
+             return nb::make_tuple(layout.n_series, layout.n_windows, layout.horizon);
+           })
       .def("windows", &get<&Calibrated::windows>)
       .def("warnings", &get<&Calibrated::warnings>)
       .def("n_observations", &get<&Calibrated::n_observations>)

@@ -8,6 +8,7 @@ void bind_models(nb::module_& m);
 void bind_scoring(nb::module_& m);
 void bind_pipeline(nb::module_& m);
 void bind_conformal(nb::module_& m);
+void bind_conformal_transfer(nb::module_& m);
 void bind_conformal_panels(nb::module_& m);
 void bind_forest(nb::module_& m);
 
@@ -37,6 +38,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_scoring(m);
   bind_pipeline(m);
   bind_conformal(m);
+  bind_conformal_transfer(m);
   bind_conformal_panels(m);
   bind_forest(m);
 }

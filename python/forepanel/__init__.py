@@ -30,8 +30,14 @@ from forepanel.conformal.spci import (
     SequentialPredictiveConformalInference as SequentialPredictiveConformalInference,
 )
 from forepanel.conformal.spci import SPCIForecaster as SPCIForecaster
+from forepanel.conformal.split import (
+    ConformalizedQuantileRegression as ConformalizedQuantileRegression,
+)
 from forepanel.conformal.split import FixedOffsetForecaster as FixedOffsetForecaster
 from forepanel.conformal.split import SplitConformal as SplitConformal
+from forepanel.conformal.transfer import SupportsTransfer as SupportsTransfer
+from forepanel.conformal.transfer import WeightedSplit as WeightedSplit
+from forepanel.conformal.transfer import WeightedSplitForecaster as WeightedSplitForecaster
 from forepanel.diagnostics import Report as Report
 from forepanel.diagnostics import evaluate as evaluate
 from forepanel.diagnostics import evaluate_calibration as evaluate_calibration
@@ -59,3 +65,8 @@ from forepanel.scoring import ForecastPanel as ForecastPanel
 from forepanel.scoring import HoldoutCells as HoldoutCells
 from forepanel.scoring import align_panel as align_panel
 from forepanel.scoring import leaderboard as leaderboard
+from forepanel.weighting import DensityRatio as DensityRatio
+from forepanel.weighting import DensityRatioEstimator as DensityRatioEstimator
+from forepanel.weighting import PrecomputedWeights as PrecomputedWeights
+from forepanel.weighting import UniformWeights as UniformWeights
+from forepanel.weighting import WeightFunction as WeightFunction

@@ -50,6 +50,34 @@ class ConformalPIDOptions(TypedDict, total=False):
     """Move both ends by the same amount. Otherwise each has a controller, at alpha / 2."""
 
 
+class ConformalizedQuantileRegressionOptions(TypedDict, total=False):
+    alpha: Required[float]
+    """The miss rate: intervals aim to cover 1 - alpha of the truths."""
+    seed: int
+    """Seed of any random numbers."""
+    score: Any
+    """The score. Default: the one that the method uses."""
+    on_insufficient: Literal["raise", "pool", "inf"]
+    """For a series with too few windows: fail, borrow the other series' scaled errors, or give infinite bounds."""
+    symmetric: bool
+    """Treat both tails alike. Otherwise `alpha_lo` and `alpha_hi` share out `alpha`."""
+    alpha_lo: float | None
+    """Level of the lower bound if not symmetric, such as 0.05."""
+    alpha_hi: float | None
+    """Level of the upper bound if not symmetric, such as 0.95."""
+
+
+class DensityRatioOptions(TypedDict, total=False):
+    cv: int
+    """Folds, so that no row is weighted by a classifier that saw it. Below 2 there are none."""
+    clip_quantile: float | None
+    """Cap all weights at this quantile of the calibration's. It costs coverage."""
+    standardize: bool
+    """Give each feature mean 0 and variance 1 before the classifier sees it."""
+    seed: int
+    """Seed of the folds."""
+
+
 class PanelOptions(TypedDict, total=False):
     freq: str | None
     """Spacing of the rows, such as 15min, h, D, B, W, MS, ME, QS or YS. Default: inferred."""
@@ -135,8 +163,23 @@ class SplitConformalOptions(TypedDict, total=False):
     on_insufficient: Literal["raise", "pool", "inf"]
     """For a series with too few windows: fail, borrow the other series' scaled errors, or give infinite bounds."""
     symmetric: bool
-    """Move both ends by the same amount. Otherwise each tail is calibrated on its own."""
+    """Treat both tails alike. Otherwise `alpha_lo` and `alpha_hi` share out `alpha`."""
     alpha_lo: float | None
     """Level of the lower bound if not symmetric, such as 0.05."""
     alpha_hi: float | None
     """Level of the upper bound if not symmetric, such as 0.95."""
+
+
+class WeightedSplitOptions(TypedDict, total=False):
+    alpha: Required[float]
+    """The miss rate: intervals aim to cover 1 - alpha of the truths."""
+    seed: int
+    """Seed of any random numbers."""
+    score: Any
+    """The score. Default: the one that the method uses."""
+    on_insufficient: Literal["raise", "pool", "inf"]
+    """For a series with too few windows: fail, borrow the other series' scaled errors, or give infinite bounds."""
+    pooling: Literal["per_series", "global"]
+    """Calibrate each series on its own errors, or all on everyone's scaled errors."""
+    scale_estimator: Literal["mad", "std", "iqr"] | None
+    """How the first differences of a series give its scale."""

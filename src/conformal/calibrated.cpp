@@ -74,7 +74,7 @@ Calibrated::Calibrated(const MethodPtr& method, const Windows& windows,
       method_->traits().is_online ? 4 : 1);
   if (is_watched) fingerprint_ = fingerprint.load();
   cover_short_series(context);
-  state_.pointer->finish(windows_);
+  state_.pointer->finish(windows_, context.ids);
 }
 
 void Calibrated::cover_short_series(const SeriesContext& context) {

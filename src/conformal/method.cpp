@@ -10,6 +10,7 @@ namespace forepanel {
 Floor Tails::floor() const { return {conformal_floor(std::min(lower, upper)), cause}; }
 
 std::vector<double> Tails::quantile_levels() const {
+  if (!levels.empty()) return levels;
   const double share = is_symmetric ? 0.5 : 1;
   return {share * lower, 1 - share * upper};
 }

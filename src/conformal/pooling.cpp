@@ -6,15 +6,11 @@
 #include <vector>
 
 #include "forepanel/conformal/quantile.hpp"
+#include "forepanel/conformal/scale.hpp"
 #include "forepanel/core/parallel.hpp"
 
 namespace forepanel {
 namespace {
-
-double median_of(std::span<double> values) {
-  const double upper = order_statistic(values, values.size() / 2);
-  return (upper + order_statistic(values, (values.size() - 1) / 2)) / 2;
-}
 
 /// The absolute residuals of one window.
 struct WindowErrors {
@@ -64,7 +60,7 @@ void trailing_scales(std::span<const WindowErrors> errors, std::size_t m, std::s
   }
 }
 
-/// (series): `mad_scale` of the first differences of the history, or else of the truths.
+/// (series): the `mad` scale of the first differences of the history, or else of the truths.
 std::vector<double> difference_scales(const Windows& windows, const SeriesContext& context) {
   const Reals history = context.history ? context.history() : Reals();
   require(!history.is_given() || (history.rank() == 2 && history.extent(0) == windows.n_series()),
@@ -83,7 +79,7 @@ std::vector<double> difference_scales(const Windows& windows, const SeriesContex
       const double difference = values[t] - values[t - 1];
       if (t % run != 0 && std::isfinite(difference)) differences.push_back(difference);
     }
-    scales[series] = mad_scale(differences);
+    scales[series] = scale_of(differences, ScaleEstimator::mad);
   });
   return scales;
 }
@@ -115,13 +111,6 @@ Array<double, 2> ratio_margins(const Windows& windows, const Tails& tails,
 }
 
 }  // namespace
-
-double mad_scale(std::span<double> values) {
-  if (values.empty()) return not_a_number;
-  const double median = median_of(values);
-  for (double& value : values) value = std::abs(value - median);
-  return 1.4826 * median_of(values);
-}
 
 std::optional<std::string> pool_margins(const Windows& windows, const Tails& tails,
                                         std::span<const std::size_t> borrowers,

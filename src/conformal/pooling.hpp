@@ -10,9 +10,6 @@
 
 namespace forepanel {
 
-/// 1.4826 times the median absolute deviation; NaN without values. Overwrites `values`.
-[[nodiscard]] double mad_scale(std::span<double> values);
-
 /// Fills the `borrowers`' rows of `margins` (series, step, 2) from the other series' scores.
 ///
 /// A borrower's scale comes from its few windows, so it is noisy. Each donor score is therefore

@@ -4,6 +4,7 @@
 #include "forepanel/conformal/pid.hpp"
 #include "forepanel/conformal/spci.hpp"
 #include "forepanel/conformal/split.hpp"
+#include "forepanel/conformal/weighted_split.hpp"
 
 namespace forepanel {
 namespace {
@@ -15,6 +16,8 @@ constexpr MethodEntry entry() {
 }
 
 constexpr std::array methods{
+    entry<ConformalizedQuantileRegression>(),
+    entry<WeightedSplit>(),
     entry<SplitConformal>(),
     entry<ConformalPID>(),
     entry<AcMCP>(),

@@ -68,4 +68,24 @@ std::unique_ptr<MethodState> FixedOffsetOptions::start(const Layout& layout) con
   return std::make_unique<FixedOffsets>(tails(), layout);
 }
 
+void ConformalizedQuantileRegression::check() const {
+  const auto is_near = [](std::optional<double> given, double level) {
+    return given && std::abs(*given - level) <= 1e-9;
+  };
+  if (symmetric && is_near(alpha_lo, alpha / 2) && is_near(alpha_hi, 1 - alpha / 2)) return;
+  FixedOffsetOptions::check();
+  require(symmetric || (alpha_lo < 0.5 && alpha_hi > 0.5),
+          "`alpha_lo` must be below 0.5 and `alpha_hi` above it");
+}
+
+Tails ConformalizedQuantileRegression::tails() const {
+  Tails tails = symmetric_tails();
+  if (!symmetric && alpha_lo && alpha_hi) tails.levels = {*alpha_lo, *alpha_hi};
+  return tails;
+}
+
+std::unique_ptr<MethodState> ConformalizedQuantileRegression::start(const Layout& layout) const {
+  return std::make_unique<FixedOffsets>(tails(), layout);
+}
+
 }  // namespace forepanel

@@ -45,6 +45,8 @@ struct Tails {
   double lower = 0;   ///< The rate of misses below the interval.
   double upper = 0;   ///< The rate of misses above it.
   std::string cause;  ///< The option that sets the smaller rate.
+  /// The levels of the quantile pair, if they are not those that leave these tails.
+  std::vector<double> levels;
 
   [[nodiscard]] Floor floor() const;
   /// The levels of the quantile pair that leaves these tails.

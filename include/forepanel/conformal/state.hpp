@@ -8,6 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -104,8 +106,8 @@ class MethodState {
   /// past bounds returns false, and is taken through the windows by `issue` and `settle`.
   virtual bool learn(SeriesWindows& /*windows*/) { return false; }
 
-  /// Runs once after every series has been learned, for what the series share.
-  virtual void finish(const Windows& /*windows*/) {}
+  /// Runs once after every series has been learned, for what the series share. `ids` may be empty.
+  virtual void finish(const Windows& /*windows*/, std::span<const std::string> /*ids*/) {}
 
   /// Sets the bounds of the open steps.
   virtual void issue(std::size_t series, Ticket& ticket) const = 0;

@@ -235,7 +235,12 @@ class ConformalForecaster(Saveable):
         labels = saved.labels or {}
         forecaster = labels.get("forecaster")
         adapter = None if forecaster is None else ModelAdapter._load_from(saved, forecaster)
-        return method._fitted_class(method, state, adapter, labels.get("path"))
+        fitted = method._fitted_class(method, state, adapter, labels.get("path"))
+        fitted._restore(saved)
+        return fitted
+
+    def _restore(self, saved: _core.Saved) -> None:
+        """Read what a subclass added in `_to_saved`."""
 
     def __copy__(self) -> Self:
         return self.model_copy()

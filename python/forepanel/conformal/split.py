@@ -9,7 +9,10 @@ from forepanel.conformal.fitted import ConformalForecaster
 from forepanel.conformal.method import ConformalMethod
 
 if TYPE_CHECKING:
-    from forepanel._option_types import SplitConformalOptions
+    from forepanel._option_types import (
+        ConformalizedQuantileRegressionOptions,
+        SplitConformalOptions,
+    )
 
 
 class FixedOffsetForecaster(ConformalForecaster):
@@ -19,6 +22,11 @@ class FixedOffsetForecaster(ConformalForecaster):
     def score_quantile_(self) -> Floats:
         """Half-widths (series, horizon); if not symmetric, offsets (series, horizon, 2)."""
         return cast(Floats, self._state.thresholds())
+
+    @property
+    def quantile_predictions_calibration_(self) -> Floats | None:
+        """`predictions_calibration_` if they are quantile pairs, else None."""
+        return self.predictions_calibration_ if self.method_.CONSUMES_QUANTILES else None
 
     def _diagnostics(self) -> dict[str, Any]:
         return {"score_quantile": self.score_quantile_, **super()._diagnostics()}
@@ -37,3 +45,20 @@ class SplitConformal(ConformalMethod[FixedOffsetForecaster], fitted=FixedOffsetF
     if TYPE_CHECKING:
 
         def __init__(self, **options: Unpack[SplitConformalOptions]) -> None: ...
+
+
+class ConformalizedQuantileRegression(
+    ConformalMethod[FixedOffsetForecaster], fitted=FixedOffsetForecaster
+):
+    """Widens or narrows a forecaster's own quantiles until they cover (Romano et al. 2019).
+
+    It takes pairs (series, windows, horizon, 2) at `quantile_levels` in place of points.
+
+    Parameters
+    ----------
+    {options}
+    """
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **options: Unpack[ConformalizedQuantileRegressionOptions]) -> None: ...

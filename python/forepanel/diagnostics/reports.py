@@ -118,7 +118,7 @@ def evaluate(
     """
     adapter = _calibrated(fitted)._adapter("evaluate")
     windows = fitted.method_._windows(adapter, holdout_histories, holdout_truths, X, step_size)
-    if update_online:
+    if update_online and fitted.method_.IS_ONLINE:
         fitted = fitted.model_copy()
         intervals = fitted._state.replay(windows)
     else:
