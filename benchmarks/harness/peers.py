@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 #: What pip installs for each peer, beside pandas. The key is also the package to report.
 REQUIREMENTS = {
     "cartoboost": ["cartoboost==0.3.12"],
-    "conformalforecast": ["conformalforecast==0.1.0", "statsforecast==2.1.1"],
+    "conformalforecast": ["conformalforecast[spci]==0.1.0", "statsforecast==2.1.1"],
     "neuralforecast": ["neuralforecast==3.3.0"],
     "neuralprophet": ["neuralprophet==0.9.0"],
     "statsforecast": ["statsforecast==2.1.1"],

@@ -1,5 +1,6 @@
 // A forest follows from its training rows and its seed, and an origin asks it one question. So the
-// state keeps only residuals, and each question grows just the branches that answer it.
+// state keeps only residuals, and each question grows just the branches that answer it. A forest
+// that is asked often is grown whole and kept, while memory allows.
 
 #include "forepanel/conformal/spci.hpp"
 
@@ -38,38 +39,42 @@ struct Cell {
   }
 };
 
-/// Each cell's latest offsets, since an update asks again for the bounds that were just issued.
-class Answers {
+/// What saves a cell work, and never changes a result.
+struct Memo {
+  // The latest answer, since an update asks again for the bounds that were just issued.
+  std::size_t count = 0;  ///< Of the cell's residuals.
+  std::vector<double> features;
+  Offsets offsets{};
+
+  std::size_t n_trained = 0;
+  std::size_t n_asked = 0;  ///< Different questions since the last training.
+  std::shared_ptr<const QuantileForest> forest;
+};
+
+/// Lets a const state keep memos while several threads ask it.
+class Memos {
  public:
-  explicit Answers(std::size_t n_cells) : answers_(n_cells) {}
-  Answers(const Answers& other) {
+  explicit Memos(std::size_t n_cells) : memos_(n_cells) {}
+  Memos(const Memos& other) {
     const std::scoped_lock lock(other.mutex_);
-    answers_ = other.answers_;
+    memos_ = other.memos_;
   }
-  Answers& operator=(const Answers&) = delete;
-  ~Answers() = default;
+  Memos& operator=(const Memos&) = delete;
+  ~Memos() = default;
 
-  std::optional<Offsets> find(std::size_t cell, std::size_t count, std::span<const double> own) {
+  [[nodiscard]] Memo get(std::size_t cell) const {
     const std::scoped_lock lock(mutex_);
-    const Answer& answer = answers_[cell];
-    if (answer.count != count || !std::ranges::equal(answer.features, own)) return {};
-    return answer.offsets;
+    return memos_[cell];
   }
 
-  void keep(std::size_t cell, std::size_t count, std::span<const double> own, Offsets offsets) {
+  void set(std::size_t cell, Memo memo) {
     const std::scoped_lock lock(mutex_);
-    answers_[cell] = {count, {own.begin(), own.end()}, offsets};
+    memos_[cell] = std::move(memo);
   }
 
  private:
-  struct Answer {
-    std::size_t count = 0;  ///< Of the cell's residuals.
-    std::vector<double> features;
-    Offsets offsets{};
-  };
-
   mutable std::mutex mutex_;
-  std::vector<Answer> answers_;
+  std::vector<Memo> memos_;
 };
 
 Array<double, 1> array_of(std::span<const double> values) {
@@ -85,7 +90,7 @@ class Spci final : public StateOf<Spci> {
         forest_(
             options.regressor.forest.value_or(QuantileForestOptions{.random_state = options.seed})),
         cells_(layout.n_series * layout.horizon),
-        answers_(cells_.size()) {
+        memos_(cells_.size()) {
     constexpr double margin = 1e-6;  // Most regressors refuse the levels 0 and 1.
     for (int i = 0; i < options.beta_grid_size; ++i) {
       const double beta = options.alpha * i / (options.beta_grid_size - 1);
@@ -123,13 +128,8 @@ class Spci final : public StateOf<Spci> {
       const std::size_t count = cells_[index].residuals.size();
       ticket.memo[h] = static_cast<double>(count);
       if (!ticket.steps[h].is_open) return;
-      const auto own = row_of(ticket.features, h);
-      std::optional<Offsets> offsets = answers_.find(index, count, own);
-      if (!offsets) {
-        offsets = predict(index, own);
-        answers_.keep(index, count, own, *offsets);
-      }
-      ticket.steps[h].widen(-(*offsets)[0], (*offsets)[1]);
+      const auto [lower, upper] = offsets(index, row_of(ticket.features, h));
+      ticket.steps[h].widen(-lower, upper);
     });
   }
 
@@ -164,6 +164,11 @@ class Spci final : public StateOf<Spci> {
   }
 
  private:
+  /// Growing a whole forest costs about as much as this many questions.
+  static constexpr std::size_t patience = 4;
+  /// For all kept forests together, in bytes, and the rough size of one training row in one tree.
+  static constexpr double forest_budget = 256e6;
+  static constexpr double row_size = 16;
   /// The first updates need no new memory.
   static constexpr std::size_t spare_room = 8;
 
@@ -180,26 +185,46 @@ class Spci final : public StateOf<Spci> {
     std::ranges::copy(own, row.subspan(n_lags_).begin());
   }
 
-  [[nodiscard]] Offsets predict(std::size_t index, std::span<const double> own) const {
+  [[nodiscard]] Offsets offsets(std::size_t index, std::span<const double> own) const {
+    const Cell& cell = cells_[index];
+    Memo memo = memos_.get(index);
+    if (memo.n_trained != cell.n_trained) memo = {.n_trained = cell.n_trained};
+    if (memo.count != cell.residuals.size() || !std::ranges::equal(memo.features, own)) {
+      memo.offsets = predict(index, own, memo);
+      memo.count = cell.residuals.size();
+      memo.features.assign(own.begin(), own.end());
+      memos_.set(index, memo);
+    }
+    return memo.offsets;
+  }
+
+  [[nodiscard]] Offsets predict(std::size_t index, std::span<const double> own, Memo& memo) const {
     const Cell& cell = cells_[index];
     const std::size_t count = cell.residuals.size();
     require_intact(cell.known.size() == count && cell.n_trained <= count &&
                    cell.features.size() == count * layout_.n_features);
+    auto query = Array<double, 2>::uninitialized({1, n_lags_ + own.size()});
+    write_row(cell, count, own, query[0]);
+    if (memo.forest) return narrowest(memo.forest->quantiles(query, levels_).flat());
+
     std::size_t first = 0;
     while (first < cell.n_trained && cell.known[first] < n_lags_) ++first;
     // Origins that come closer together than the calibration's delay the first training row.
     if (first == cell.n_trained) return {-infinity, infinity};
 
     const auto targets = std::span(cell.residuals).subspan(first, cell.n_trained - first);
-    auto rows = Array<double, 2>::uninitialized({targets.size(), n_lags_ + own.size()});
+    auto rows = Array<double, 2>::uninitialized({targets.size(), query.size()});
     for (std::size_t i = 0; i < targets.size(); ++i) {
       write_row(cell, cell.known[first + i], row_of(cell.features, first + i), rows[i]);
     }
-    auto query = Array<double, 2>::uninitialized({1, rows.extent(1)});
-    write_row(cell, count, own, query[0]);
     if (!options_.regressor) {
-      return narrowest(
-          QuantileForest(forest_, rows, targets, query[0]).quantiles(query, levels_).flat());
+      const double size = row_size * forest_.n_estimators * static_cast<double>(targets.size());
+      const bool is_kept =
+          ++memo.n_asked > patience && size * static_cast<double>(index + 1) <= forest_budget;
+      const auto forest = std::make_shared<QuantileForest>(
+          forest_, rows, targets, is_kept ? std::span<double>() : query[0]);
+      if (is_kept) memo.forest = forest;
+      return narrowest(forest->quantiles(query, levels_).flat());
     }
 
     const std::size_t series = index / layout_.horizon;
@@ -235,7 +260,7 @@ class Spci final : public StateOf<Spci> {
   QuantileForestOptions forest_;
   std::vector<double> levels_;  ///< (beta, 2): lower, then upper
   std::vector<Cell> cells_;     ///< (series, step)
-  mutable Answers answers_;
+  mutable Memos memos_;
 };
 
 }  // namespace

@@ -16,7 +16,7 @@ every_method = pytest.mark.parametrize("name", sorted(METHODS))
 
 HORIZON, N_CALIBRATION, N_STREAMED = 4, 40, 16
 #: Smaller settings, for the methods that have these options.
-CHEAP = {"window_size": 4, "refit_every": 3}
+CHEAP = {"window_size": 4, "refit_every": 3, "regressor": {"n_estimators": 5}}
 
 
 def make(name, alpha=0.2, **options):
