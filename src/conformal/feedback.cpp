@@ -231,6 +231,7 @@ void Calibrated::replay_series(const SeriesWindows& one, const Windows& windows,
     Waiting& next = waiting[n_waiting++];
     next.window = window;
     next.n_known = 0;
+    next.ticket.is_shown = intervals != nullptr;
     write_ticket(one, window, is_single(windows), next.ticket);
     if (intervals != nullptr) put_bounds(next.ticket, one.series(), window, bounds, *intervals);
   }

@@ -9,18 +9,13 @@
 namespace forepanel {
 namespace {
 
-/// A ceiling that forgives rounding: 1 / (1 - 0.9) is 10.000000000000002 in doubles.
-std::size_t forgiving_ceil(double x) {
-  return static_cast<std::size_t>(std::clamp(std::ceil(x - 1e-9), 0.0, 0x1p62));
-}
-
 /// Moves the values that pass `test` to the front and counts them. It has no branch on the
 /// data, which would be mispredicted so often that it set the speed.
-template <class Test>
-std::size_t move_forward(std::span<double> values, Test test) {
+template <class T, class Test>
+std::size_t move_forward(std::span<T> values, Test test) {
   std::size_t count = 0;
-  for (double& slot : values) {
-    const double value = slot;
+  for (T& slot : values) {
+    const T value = slot;
     slot = values[count];
     values[count] = value;
     count += test(value) ? 1 : 0;
@@ -44,17 +39,42 @@ double choose_pivot(std::span<const double> values, std::size_t position) {
 
 double total_weight(std::span<const WeightedScore> scores) {
   double total = 0;
-  for (const WeightedScore& one : scores) total += one.weight;
+  const WeightedScore* first = scores.data();
+  const std::size_t n = scores.size();
+#pragma omp simd reduction(+ : total)
+  for (std::size_t i = 0; i < n; ++i) total += first[i].weight;
   return total;
+}
+
+/// The middle of three spread scores, or the true median once pivots have been unlucky for long.
+double choose_pivot(std::span<WeightedScore> scores, int round) {
+  const std::size_t n = scores.size();
+  if (round >= 48) {
+    const auto middle = scores.begin() + static_cast<std::ptrdiff_t>(n / 2);
+    std::ranges::nth_element(scores, middle, {}, &WeightedScore::score);
+    return middle->score;
+  }
+  const double first = scores[n / 4].score;
+  const double last = scores[n - 1].score;
+  return std::max(std::min(first, last), std::min(std::max(first, last), scores[n / 2].score));
+}
+
+struct Front {
+  std::size_t count = 0;
+  double weight = 0;
+};
+
+/// `move_forward` for weighted scores, which also adds up the weight that it moves.
+template <class Test>
+Front move_weight_forward(std::span<WeightedScore> scores, Test test) {
+  const std::size_t count =
+      move_forward(scores, [test](const WeightedScore& one) { return test(one.score); });
+  return {count, total_weight(scores.first(count))};
 }
 
 }  // namespace
 
 std::size_t conformal_floor(double alpha) { return forgiving_ceil(1 / alpha); }
-
-std::size_t conformal_rank(std::size_t n, double alpha) {
-  return forgiving_ceil((1 - alpha) * static_cast<double>(n + 1));
-}
 
 double conformal_quantile(std::span<double> scores, double alpha) {
   const std::size_t rank = conformal_rank(scores.size(), alpha);
@@ -89,18 +109,19 @@ double weighted_conformal_quantile(std::span<WeightedScore> scores, double test_
   const double total = total_weight(scores);
   double missing = weighted_target(total, test_weight, alpha);
   if (total <= 0 || missing > total) return infinity;
-  // Halving around the median takes linear time in all.
-  while (scores.size() > 1) {
-    const std::size_t half = scores.size() / 2;
-    std::ranges::nth_element(scores, scores.begin() + static_cast<std::ptrdiff_t>(half), {},
-                             &WeightedScore::score);
-    const double lower_weight = total_weight(scores.first(half));
-    if (lower_weight >= missing) {
-      scores = scores.first(half);
-    } else {
-      missing -= lower_weight;
-      scores = scores.subspan(half);
+  for (int round = 0; scores.size() > 1; ++round) {
+    const double pivot = choose_pivot(scores, round);
+    Front front = move_weight_forward(scores, [pivot](double score) { return score < pivot; });
+    if (front.count > 0 && front.weight >= missing) {
+      scores = scores.first(front.count);
+      continue;
     }
+    if (front.count == 0) {
+      front = move_weight_forward(scores, [pivot](double score) { return score == pivot; });
+      if (front.weight >= missing || front.count == scores.size()) return pivot;
+    }
+    missing -= front.weight;
+    scores = scores.subspan(front.count);
   }
   return scores[0].score;
 }

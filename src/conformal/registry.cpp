@@ -1,8 +1,10 @@
 #include <array>
 
+#include "forepanel/conformal/aci.hpp"
 #include "forepanel/conformal/method.hpp"
 #include "forepanel/conformal/pid.hpp"
 #include "forepanel/conformal/spci.hpp"
+#include "forepanel/conformal/nexcp.hpp"
 #include "forepanel/conformal/split.hpp"
 #include "forepanel/conformal/weighted_split.hpp"
 
@@ -22,6 +24,10 @@ constexpr std::array methods{
     entry<ConformalPID>(),
     entry<AcMCP>(),
     entry<SequentialPredictiveConformalInference>(),
+    entry<NonexchangeableConformalPrediction>(),
+    entry<AdaptiveConformalInference>(),
+    entry<AggregatedAdaptiveConformalInference>(),
+    entry<DtACI>(),
 };
 
 }  // namespace

@@ -89,6 +89,9 @@ struct Ticket {
   /// For the method: what `settle` must know about the moment of issue, such as each expert's
   /// bounds. Tickets are reused, so `issue` sizes and fills it.
   std::vector<double> memo;
+  /// False while a fit replays its windows: a method may then skip bounds that it does not learn
+  /// from.
+  bool is_shown = true;
 
   static void fields(auto& self, auto&& visit) {
     visit("steps", self.steps);

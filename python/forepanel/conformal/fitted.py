@@ -278,6 +278,9 @@ class OnlineForecaster(ConformalForecaster):
         """The issued forecasts that still wait for a truth."""
         return int(self._state.n_pending())
 
+    def _attribute(self, name: str) -> Floats:
+        return cast(Floats, self._state.attribute(name))
+
 
 def _unpickle(
     data: bytes, forecaster: ForecasterAdapter | None, method: ConformalMethod[Any] | None
