@@ -16,15 +16,19 @@ from forepanel.conformal.aci import EWA as EWA
 from forepanel.conformal.aci import ACIForecaster as ACIForecaster
 from forepanel.conformal.aci import AdaptiveConformalInference as AdaptiveConformalInference
 from forepanel.conformal.aci import AgACIForecaster as AgACIForecaster
-from forepanel.conformal.aci import AggregatedAdaptiveConformalInference as AggregatedAdaptiveConformalInference
+from forepanel.conformal.aci import (
+    AggregatedAdaptiveConformalInference as AggregatedAdaptiveConformalInference,
+)
 from forepanel.conformal.aci import DtACI as DtACI
 from forepanel.conformal.aci import DtACIForecaster as DtACIForecaster
-from forepanel.conformal.nexcp import NexCPForecaster as NexCPForecaster
-from forepanel.conformal.nexcp import NonexchangeableConformalPrediction as NonexchangeableConformalPrediction
 from forepanel.conformal.fitted import CalibrationResult as CalibrationResult
 from forepanel.conformal.fitted import ConformalForecaster as ConformalForecaster
 from forepanel.conformal.fitted import PredictionResult as PredictionResult
 from forepanel.conformal.method import ConformalMethod as ConformalMethod
+from forepanel.conformal.nexcp import NexCPForecaster as NexCPForecaster
+from forepanel.conformal.nexcp import (
+    NonexchangeableConformalPrediction as NonexchangeableConformalPrediction,
+)
 from forepanel.conformal.pid import AcMCP as AcMCP
 from forepanel.conformal.pid import AcMCPForecaster as AcMCPForecaster
 from forepanel.conformal.pid import ConformalPID as ConformalPID

@@ -127,8 +127,9 @@ void AggregatedAdaptiveConformalInference::check() const {
   require(interval_clip_lower.has_value() == interval_clip_upper.has_value(),
           "give both `interval_clip_lower` and `interval_clip_upper`, or neither");
   if (!interval_clip_lower || !interval_clip_upper) return;
-  require(*interval_clip_lower < *interval_clip_upper, "`interval_clip_lower=",
-          *interval_clip_lower, "` must be below `interval_clip_upper=", *interval_clip_upper, "`");
+  require(*interval_clip_lower < *interval_clip_upper,
+          "`interval_clip_lower=", *interval_clip_lower,
+          "` must be below `interval_clip_upper=", *interval_clip_upper, "`");
 }
 
 std::unique_ptr<MethodState> AggregatedAdaptiveConformalInference::start(

@@ -2,9 +2,9 @@
 
 #include "forepanel/conformal/aci.hpp"
 #include "forepanel/conformal/method.hpp"
+#include "forepanel/conformal/nexcp.hpp"
 #include "forepanel/conformal/pid.hpp"
 #include "forepanel/conformal/spci.hpp"
-#include "forepanel/conformal/nexcp.hpp"
 #include "forepanel/conformal/split.hpp"
 #include "forepanel/conformal/weighted_split.hpp"
 

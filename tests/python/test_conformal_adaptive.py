@@ -292,7 +292,7 @@ def test_states_describe_the_fit_and_refuse_other_methods():
     p, y = ragged(7)
     aci, agaci = ACI(alpha=0.1).fit(p, y), AgACI(alpha=0.1).fit(p, y)
     state = diagnostics.aci_state(aci)
-    np.testing.assert_allclose(state["alpha_t_minus_alpha"] + 0.1, aci.alpha_t_)
+    np.testing.assert_allclose(state["alpha_t_minus_alpha"], aci.alpha_t_ - 0.1)
     assert (state["gamma"], state["n_observations"]) == (0.05, 90)
     state = diagnostics.agaci_state(agaci)
     np.testing.assert_array_equal(state["alpha_t_per_expert"][3], aci.alpha_t_)

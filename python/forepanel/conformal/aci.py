@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -196,6 +196,8 @@ class AggregatedAdaptiveConformalInference(
     ----------
     {options}
     """
+
+    _object_options: ClassVar[dict[str, str]] = {"aggregator": "EWA"}
 
     if TYPE_CHECKING:
         gammas: tuple[float, ...]

@@ -62,6 +62,8 @@ class ConformalMethod(Config, Generic[Fitted]):
     __signature__: ClassVar[inspect.Signature]
     _name: ClassVar[str]
     _fitted_class: ClassVar[type[ConformalForecaster]]
+    _object_options: ClassVar[dict[str, str]] = {}
+    """The Python types of the options that take an object, which the core sees as a mapping."""
 
     alpha: float
     _method: _core.Method
@@ -74,8 +76,9 @@ class ConformalMethod(Config, Generic[Fitted]):
         cls._name, cls._fitted_class = cls.__name__, fitted
         cls.IS_ONLINE, cls.CONSUMES_QUANTILES, options = _core.describe_method(cls._name)
         cls.REQUIRED_CAPABILITIES = (SupportsQuantiles,) if cls.CONSUMES_QUANTILES else ()
-        OPTION_SETS[f"{cls._name}Options"] = _with_score_type(options, "Any")
-        options = _with_score_type(options, "ScoreFunction | None")
+        types = {"score": "ScoreFunction | None", **cls._object_options}
+        OPTION_SETS[f"{cls._name}Options"] = _with_types(options, dict.fromkeys(types, "Any"))
+        options = _with_types(options, types)
         cls.__signature__ = inspect.Signature(parameters(options))
         cls.__doc__ = inspect.cleandoc(cls.__doc__ or "").replace("{options}", describe(options))
         for option in options:
@@ -310,8 +313,8 @@ def _spacing(step_size: int | None) -> _core.Spacing:
     return _core.Spacing.every(None if step_size is None else as_count(step_size, "step_size"))
 
 
-def _with_score_type(options: list[Option], name: str) -> list[Option]:
-    return [{**option, "type": name} if option["name"] == "score" else option for option in options]
+def _with_types(options: list[Option], types: dict[str, str]) -> list[Option]:
+    return [{**option, "type": types.get(option["name"], option["type"])} for option in options]
 
 
 def _option_property(option: Option) -> property:
