@@ -25,6 +25,40 @@ class AcMCPOptions(TypedDict, total=False):
     """For an infinite threshold: issue the largest score so far, or infinite bounds."""
 
 
+class AdaptiveConformalInferenceOptions(TypedDict, total=False):
+    alpha: Required[float]
+    """The miss rate: intervals aim to cover 1 - alpha of the truths."""
+    seed: int
+    """Seed of any random numbers."""
+    score: Any
+    """The score. Default: the one that the method uses."""
+    on_insufficient: Literal["raise", "pool", "inf"]
+    """For a series with too few windows: fail, borrow the other series' scaled errors, or give infinite bounds."""
+    unbounded: Literal["clip", "inf"]
+    """When the level asks for more than the largest score: use that score, or give infinite bounds. Only the latter guarantees the long-run miss rate."""
+    gamma: float
+    """The learning rate of the level."""
+
+
+class AggregatedAdaptiveConformalInferenceOptions(TypedDict, total=False):
+    alpha: Required[float]
+    """The miss rate: intervals aim to cover 1 - alpha of the truths."""
+    seed: int
+    """Seed of any random numbers."""
+    score: Any
+    """The score. Default: the one that the method uses."""
+    on_insufficient: Literal["raise", "pool", "inf"]
+    """For a series with too few windows: fail, borrow the other series' scaled errors, or give infinite bounds."""
+    gammas: Sequence[float]
+    """The learning rate of each expert."""
+    aggregator: Any
+    """How the experts are weighted: an `EWA`."""
+    interval_clip_lower: float | None
+    """No bound lies below this. Give both clips or neither."""
+    interval_clip_upper: float | None
+    """No bound lies above this."""
+
+
 class ConformalPIDOptions(TypedDict, total=False):
     alpha: Required[float]
     """The miss rate: intervals aim to cover 1 - alpha of the truths."""
@@ -76,6 +110,34 @@ class DensityRatioOptions(TypedDict, total=False):
     """Give each feature mean 0 and variance 1 before the classifier sees it."""
     seed: int
     """Seed of the folds."""
+
+
+class DtACIOptions(TypedDict, total=False):
+    alpha: Required[float]
+    """The miss rate: intervals aim to cover 1 - alpha of the truths."""
+    seed: int
+    """Seed of any random numbers."""
+    score: Any
+    """The score. Default: the one that the method uses."""
+    on_insufficient: Literal["raise", "pool", "inf"]
+    """For a series with too few windows: fail, borrow the other series' scaled errors, or give infinite bounds."""
+    unbounded: Literal["clip", "inf"]
+    """When the level asks for more than the largest score: use that score, or give infinite bounds. Only the latter guarantees the long-run miss rate."""
+    gammas: Sequence[float]
+    """The learning rate of each expert."""
+
+
+class NonexchangeableConformalPredictionOptions(TypedDict, total=False):
+    alpha: Required[float]
+    """The miss rate: intervals aim to cover 1 - alpha of the truths."""
+    seed: int
+    """Seed of any random numbers."""
+    score: Any
+    """The score. Default: the one that the method uses."""
+    on_insufficient: Literal["raise", "pool", "inf"]
+    """For a series with too few windows: fail, borrow the other series' scaled errors, or give infinite bounds."""
+    rho: float
+    """Each score weighs this much of the next newer one. 1 gives split conformal."""
 
 
 class PanelOptions(TypedDict, total=False):
