@@ -7,23 +7,39 @@ import numpy as np
 
 from benchmarks.harness import Trial, contestant, grid
 
-CASES = grid(method=["split"], shape=["8x30x24", "10000x200x24"])
+METHODS = {
+    "split": "SplitConformal",
+    "cqr": "ConformalizedQuantileRegression",
+    "weighted": "WeightedSplit",
+}
+CASES = grid(method=list(METHODS), shape=["8x30x24", "10000x200x24"])
 
 
 def trial(library: ModuleType, method: str, shape: str) -> Trial:
     n_series, n_windows, horizon = map(int, shape.split("x"))
     rng = np.random.default_rng(0)
-    predictions = rng.standard_normal((n_series, n_windows, horizon))
-    truths = rng.standard_normal(predictions.shape)
-    truths += predictions
+
+    def windows(count: int) -> tuple[Any, Any]:
+        """Forecasts and truths, made without a temporary that would set the peak memory."""
+        forecasts = centres = rng.standard_normal((n_series, count, horizon))
+        if method == "cqr":
+            forecasts = forecasts[..., None] + np.array([0.0, 2.0])
+            centres = forecasts[..., 0]
+        truths = rng.normal(1 if method == "cqr" else 0, 1, centres.shape)
+        truths += centres
+        return forecasts, truths
+
+    predictions, truths = windows(n_windows)
     # Every other series is young, which leaves a quarter of the windows absent.
     predictions[::2, : n_windows // 2] = truths[::2, : n_windows // 2] = np.nan
-    prediction = rng.standard_normal((n_series, 1, horizon))
-    truth = prediction + rng.standard_normal(prediction.shape)
-    config = {"split": library.SplitConformal}[method](alpha=0.1)
+    prediction, truth = windows(1)
+    config = getattr(library, METHODS[method])(alpha=0.1)
+    weights = rng.uniform(0.5, 2, truths.shape) if method == "weighted" else None
 
     def run() -> Any:
         fitted = config.fit(predictions, truths)
+        if weights is not None:
+            fitted = fitted.adapt(weighting=library.PrecomputedWeights(weights=weights))
         interval = fitted.interval(prediction)
         fitted.update(prediction, truth)
         return interval

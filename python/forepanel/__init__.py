@@ -8,6 +8,7 @@ from forepanel._core import __version__ as __version__
 from forepanel._saving import load as load
 from forepanel.adapters import CallableAdapter as CallableAdapter
 from forepanel.adapters import ForecasterAdapter as ForecasterAdapter
+from forepanel.adapters import SupportsBootstrap as SupportsBootstrap
 from forepanel.adapters import SupportsCrossValidation as SupportsCrossValidation
 from forepanel.adapters import SupportsCrossValidationQuantiles as SupportsCrossValidationQuantiles
 from forepanel.adapters import SupportsQuantiles as SupportsQuantiles
@@ -37,6 +38,7 @@ from forepanel.conformal.regressors import QRFQuantileRegressor as QRFQuantileRe
 from forepanel.conformal.regressors import QuantileRegressor as QuantileRegressor
 from forepanel.conformal.scores import AbsoluteResidual as AbsoluteResidual
 from forepanel.conformal.scores import QuantileScore as QuantileScore
+from forepanel.conformal.scores import ScoreField as ScoreField
 from forepanel.conformal.scores import ScoreFunction as ScoreFunction
 from forepanel.conformal.scores import SignedResidual as SignedResidual
 from forepanel.conformal.spci import (

@@ -19,6 +19,7 @@ from forepanel.errors import DataError, OptionError
 __all__ = [
     "PanelIndex",
     "cv_frames_to_arrays",
+    "exog_to_long",
     "level_to_quantiles",
     "long_to_panel",
     "panel_to_long",
@@ -156,6 +157,22 @@ def panel_to_long(matrix: ArrayLike, index: PanelIndex) -> tuple[list[Any], list
     is_filled = (columns >= index.start_offsets[:, None]) & (columns < ends[:, None])
     ids = chain.from_iterable(map(repeat, index.series_ids, lengths))
     return list(ids), list(chain.from_iterable(stamps)), values[is_filled]
+
+
+def exog_to_long(
+    exog: ArrayLike, series_ids: Sequence[Any]
+) -> tuple[list[Any], list[int], list[int], Floats]:
+    """Features (series, windows, horizon, features) as rows, with each one's id, window and step.
+
+    Windows and steps count from 0.
+    """
+    features, ids = as_floats(exog, "exog"), list(series_ids)
+    if features.ndim != 4 or len(features) != len(ids):
+        raise OptionError(
+            f"`exog` must have shape ({len(ids)}, windows, horizon, features), not {features.shape}"
+        )
+    series, windows, steps = np.indices(features.shape[:3]).reshape(3, -1).tolist()
+    return [ids[i] for i in series], windows, steps, features.reshape(len(steps), features.shape[3])
 
 
 def cv_frames_to_arrays(

@@ -121,6 +121,28 @@ def test_pooling_scales_each_donor_score_by_windows_known_at_its_origin(step):
     assert fitted.pooled_.tolist() == [True, True, False, False, False, False]
 
 
+def test_pooling_beats_a_scale_of_differences_on_m4(real_data):
+    values = np.stack(
+        [y.to_numpy()[-744:] for _, y in real_data("m4_hourly").groupby("unique_id").y]
+    )
+    days = values.reshape(414, 31, 24)
+    p, y = days[:, :-5].copy(), days[:, 1:-4].copy()
+    p[::2, :-3] = y[::2, :-3] = np.nan
+    forecasts, truths = days[:, -5:-1], days[:, -4:]
+    errors = np.abs(np.diff(days, axis=1)).mean(axis=(1, 2))
+
+    def measure(method):
+        lower, upper = np.moveaxis(method.fit(p, y).interval(forecasts), -1, 0)
+        outside = np.maximum(0, np.maximum(lower - truths, truths - upper))
+        winkler = (upper - lower + 20 * outside).mean(axis=(1, 2)) / errors
+        return (outside[::2] == 0).mean(), winkler[::2].mean()
+
+    coverage, winkler = measure(fp.SplitConformal(alpha=0.1, on_insufficient="pool"))
+    _, other = measure(fp.WeightedSplit(alpha=0.1, pooling="global", scale_estimator="mad"))
+    assert 0.9 < coverage < 0.93
+    assert winkler < 7.5 < other / 2
+
+
 def test_pooled_bounds_follow_the_scale_of_the_borrower():
     p, y = errors((5, 30, 2))
     y[0, :-3] = np.nan

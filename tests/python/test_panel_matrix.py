@@ -112,3 +112,9 @@ def test_levels_and_quantiles():
     for level in (-10, 150):
         with pytest.raises(ValueError, match="between 0 and 100"):
             panel.level_to_quantiles(level)
+
+
+def test_features_become_rows():
+    ids, windows, steps, rows = fp.panel.exog_to_long(np.arange(8).reshape(2, 2, 2, 1), ["a", "b"])
+    assert (ids, windows, steps) == (list("aaaabbbb"), [0, 0, 1, 1] * 2, [0, 1] * 4)
+    assert rows.tolist() == [[i] for i in range(8)]

@@ -1,6 +1,7 @@
 """Adapters that let conformal methods call any forecaster."""
 
 from forepanel.adapters.base import ForecasterAdapter as ForecasterAdapter
+from forepanel.adapters.base import SupportsBootstrap as SupportsBootstrap
 from forepanel.adapters.base import SupportsCrossValidation as SupportsCrossValidation
 from forepanel.adapters.base import (
     SupportsCrossValidationQuantiles as SupportsCrossValidationQuantiles,

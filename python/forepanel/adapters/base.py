@@ -120,6 +120,14 @@ class SupportsQuantiles(ABC):
         """Forecast (series, quantiles, horizon). `X` is passed only if the caller gives one."""
 
 
+class SupportsBootstrap(ABC):
+    """The forecaster can forecast from resampled training data. No built-in method needs it."""
+
+    @abstractmethod
+    def bootstrap_predict(self, history: ArrayLike, n_bootstraps: int, seed: int = 0) -> Floats:
+        """Forecast (series, n_bootstraps, horizon)."""
+
+
 class SupportsCrossValidation(ABC):
     """The forecaster can backtest itself on its training data."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, TypeAlias, cast
 
 from numpy.typing import ArrayLike
 
@@ -33,6 +33,9 @@ class ScoreFunction(Config):
         if kind not in kinds:
             raise OptionError(f"`kind` must be one of {', '.join(kinds)}, not {kind!r}")
         return kinds[kind]()
+
+    def fit(self, prediction: ArrayLike, truth: ArrayLike) -> None:
+        """Do nothing, as none of the scores has anything to learn."""
 
     def score(self, prediction: ArrayLike, truth: ArrayLike) -> Floats:
         """The scores (series, windows, horizon); NaN where an input is."""
@@ -69,3 +72,7 @@ class QuantileScore(ScoreFunction):
 
     kind = "quantile"
     CONSUMES_QUANTILES = True
+
+
+ScoreField: TypeAlias = ScoreFunction | None
+"""The type of a method's ``score``."""
