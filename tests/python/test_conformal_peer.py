@@ -1,5 +1,7 @@
 """The offline methods against conformalforecast, on random ragged inputs."""
 
+import importlib
+
 import numpy as np
 import pytest
 
@@ -97,3 +99,14 @@ def test_offline_methods_equal_the_peer(peer, dtype, tolerance):
             np.testing.assert_allclose(
                 ours[name], theirs, rtol=tolerance, atol=tolerance, err_msg=f"{name}, seed {seed}"
             )
+
+
+def test_the_peers_imports_work_with_our_name(peer):
+    def exported(modules):
+        import importlib
+
+        return [importlib.import_module(f"conformalforecast{name}").__all__ for name in modules]
+
+    modules = [".methods", ".nonconformity", ".quantile_regressors", ".weighting"]
+    for module, names in zip(modules, peer("conformalforecast", exported, modules), strict=True):
+        assert set(names) <= set(dir(importlib.import_module(f"forepanel{module}"))), module
