@@ -155,7 +155,7 @@ def test_regressors_are_trained_again_on_schedule():
     for value in range(7):
         fitted.update([[[0]]], [[[value]]])
     assert [len(call["y"]) for call in Empirical.calls] == [18, 21, 24]
-    assert fitted._method_state() == {
+    assert fp.diagnostics.spci_state(fitted) == {
         "window_size": 2,
         "n_observations": 27,
         "n_regressors": 1,

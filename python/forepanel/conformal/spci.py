@@ -96,7 +96,7 @@ class _CellRegressors:
     def __call__(self, X: Floats, y: Floats, query: Floats, levels: Floats, cell: Floats) -> Any:
         rows = hash((X.tobytes(), y.tobytes()))
         seen, regressor = self._trained.get(cell.tobytes(), (None, None))
-        if seen != rows:
+        if regressor is None or seen != rows:
             regressor = copy.deepcopy(self._prototype)
             regressor.fit(X, y)
             self._trained[cell.tobytes()] = rows, regressor

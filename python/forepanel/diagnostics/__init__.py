@@ -7,3 +7,4 @@ from forepanel.diagnostics.states import aci_state as aci_state
 from forepanel.diagnostics.states import agaci_state as agaci_state
 from forepanel.diagnostics.states import method_state as method_state
 from forepanel.diagnostics.states import nexcp_state as nexcp_state
+from forepanel.diagnostics.states import spci_state as spci_state

@@ -7,6 +7,7 @@ from typing import Any
 from forepanel.conformal.aci import ACIForecaster, AgACIForecaster
 from forepanel.conformal.fitted import ConformalForecaster
 from forepanel.conformal.nexcp import NexCPForecaster
+from forepanel.conformal.spci import SPCIForecaster
 
 
 def method_state(fitted: ConformalForecaster) -> dict[str, Any]:
@@ -49,6 +50,18 @@ def agaci_state(fitted: AgACIForecaster) -> dict[str, Any]:
         ``best_expert_per_cell_upper`` (series, horizon).
     """
     return _state_of(fitted, AgACIForecaster)
+
+
+def spci_state(fitted: SPCIForecaster) -> dict[str, Any]:
+    """The state of a `SequentialPredictiveConformalInference`.
+
+    Returns
+    -------
+    dict
+        ``window_size``, ``n_observations``, ``n_regressors``, ``regressor_class``,
+        ``refit_every``, ``steps_since_refit`` and ``residuals_shape``.
+    """
+    return _state_of(fitted, SPCIForecaster)
 
 
 def _state_of(fitted: object, kind: type[ConformalForecaster]) -> dict[str, Any]:
