@@ -40,7 +40,7 @@ Controllers::Controllers(const ControllerOptions& options, const Tails& tails, c
       is_symmetric_(tails.is_symmetric),
       rate_(tails.upper),
       floor_(tails.floor().count),
-      cells_({layout.n_series, layout.horizon}, Cell{}) {}
+      cells_(Array<Cell, 2>::uninitialized({layout.n_series, layout.horizon})) {}
 
 double Controllers::threshold(const Controller& controller, double scorecast) const {
   const double sum = controller.tracked + controller.integral + scorecast;

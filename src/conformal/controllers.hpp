@@ -77,7 +77,7 @@ class Controllers {
   /// Sets the bounds of the open steps. `ticket.memo` must hold each step's scorecast, or NaN
   /// where no score is known yet.
   void issue(std::size_t series, Ticket& ticket) const;
-  void settle(std::size_t series, std::size_t step, const Ticket& ticket, std::size_t delay);
+  void settle(std::size_t series, std::size_t h, const Ticket& ticket, std::size_t delay);
 
   /// "KI" (series, step), and "tracked" and "integral", which have a last axis for
   /// the lower and the upper end unless the tails are symmetric.
