@@ -11,10 +11,11 @@ CXX_SOURCES = $(shell find bindings examples include src tests benchmarks -name 
 demo: build  ## Run the main job on the bundled example; the results go to run/.
 	$(RUN) python -m forepanel forecast examples/routes.csv --horizon 14 --out run
 
-test: .venv/test build  ## Run the C++ and Python tests.
+test: .venv/test .venv/adapters/ready build  ## Run the C++ and Python tests.
 	$(RUN) cmake --build $(BUILD) --target forepanel_tests
 	$(BUILD)/tests/cpp/forepanel_tests --gtest_brief=1
 	$(RUN) python -m pytest -q
+	$(RUN) .venv/adapters/bin/python -m pytest -q tests/python/test_adapters.py
 
 lint: .venv/lint .venv/test build  ## Check formatting, lint and types.
 	$(RUN) clang-format --dry-run --Werror $(CXX_SOURCES)
@@ -54,4 +55,12 @@ $(BUILD)/build.ninja: .venv/base
 
 .venv/test .venv/lint: .venv/base
 	"$(BIN)/pip" install --quiet --no-compile --group $(@F)
+	touch $@
+
+# statsforecast and mlforecast need an older pandas than the other tests should see.
+.venv/adapters/ready: .venv/base
+	$(PYTHON) -m venv --without-pip $(@D)
+	"$(BIN)/python" scripts/requirements.py --run > $(@D)/requirements.txt
+	"$(BIN)/pip" --python $(@D)/bin/python install --quiet --no-compile --group adapters \
+	  -r $(@D)/requirements.txt
 	touch $@

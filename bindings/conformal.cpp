@@ -3,7 +3,6 @@
 #include "conformal_arrays.hpp"
 #include "conformal_guarded.hpp"
 #include "forepanel/conformal/calibrated.hpp"
-#include "forepanel/conformal/coverage.hpp"
 
 namespace forepanel::bindings {
 namespace {
@@ -68,19 +67,6 @@ void bind_windows(nb::module_& m) {
     const Reals predictions = to_reals(given);
     const Reals thresholds = to_reals(limits);
     return from_reals(work([&] { return score_of(kind).invert(predictions, thresholds); }));
-  });
-  m.def("measure_coverage", [](const Windows& windows, double alpha) {
-    Coverage c = work([&] { return measure_coverage(windows.predictions, windows.truths, alpha); });
-    nb::object result = to_python(Value(Value::Map{{"marginal_coverage", c.marginal},
-                                                   {"mean_interval_width", c.mean_width},
-                                                   {"mean_winkler_score", c.mean_winkler},
-                                                   {"n_evaluated_cells", c.n_evaluated},
-                                                   {"n_total_cells", c.n_total},
-                                                   {"n_unbounded", c.n_unbounded}}));
-    result["coverage_by_series"] = to_numpy(std::move(c.by_series));
-    result["coverage_by_horizon"] = to_numpy(std::move(c.by_horizon));
-    result["coverage_per_cell"] = to_numpy(std::move(c.per_cell));
-    return result;
   });
 }
 

@@ -48,6 +48,11 @@ void check_history(nb::handle given, nb::handle ids) {
 void bind_matrices(nb::module_& m) {
   m.def("rows_to_matrix", &rows_to_matrix);
   m.def("check_history", &check_history);
+  m.def("locate_history", [](nb::handle train, nb::handle history) {
+    const Reals known = to_reals(train);
+    const Reals given = to_reals(history);
+    return to_numpy(work([&] { return locate_history(known, given); }));
+  });
   m.def("level_to_quantiles", &level_to_quantiles);
   m.def("quantiles_to_level", &quantiles_to_level);
   m.def("pack_windows", [](const nb::list& given, bool aligned, bool truncate) {

@@ -11,6 +11,7 @@ void bind_conformal(nb::module_& m);
 void bind_conformal_transfer(nb::module_& m);
 void bind_conformal_panels(nb::module_& m);
 void bind_forest(nb::module_& m);
+void bind_diagnostics(nb::module_& m);
 
 namespace {
 
@@ -41,4 +42,5 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_conformal_transfer(m);
   bind_conformal_panels(m);
   bind_forest(m);
+  bind_diagnostics(m);
 }

@@ -3,11 +3,15 @@
 from forepanel import adapters as adapters
 from forepanel import diagnostics as diagnostics
 from forepanel import panel as panel
+from forepanel import plots as plots
 from forepanel import scores as scores
 from forepanel._core import __version__ as __version__
 from forepanel._saving import load as load
 from forepanel.adapters import CallableAdapter as CallableAdapter
 from forepanel.adapters import ForecasterAdapter as ForecasterAdapter
+from forepanel.adapters import MLForecastAdapter as MLForecastAdapter
+from forepanel.adapters import NeuralForecastAdapter as NeuralForecastAdapter
+from forepanel.adapters import StatsForecastAdapter as StatsForecastAdapter
 from forepanel.adapters import SupportsBootstrap as SupportsBootstrap
 from forepanel.adapters import SupportsCrossValidation as SupportsCrossValidation
 from forepanel.adapters import SupportsCrossValidationQuantiles as SupportsCrossValidationQuantiles

@@ -14,6 +14,8 @@ from forepanel.errors import OptionError
 from forepanel.frame import ForecastFrame
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from forepanel._columns import Columns
     from forepanel._option_types import RunOptions
 
@@ -58,6 +60,24 @@ class Run(Saveable):
 
         labels = self._labels
         return Columns(labels.id_col, labels.time_col, labels.target_col, self._unused)
+
+    def plot(
+        self, series: Any = None, *, max_series: int = 6, history: int | None = None
+    ) -> Figure:
+        """Draw the history, the forecast and its bounds, with a chart for each series.
+
+        Parameters
+        ----------
+        series : id or list of ids, optional
+            Default: the series with the largest total absolute value in the history shown.
+        max_series : int
+            How many of the largest to draw.
+        history : int, optional
+            The past steps to show. Default: five horizons or three seasons, and at least 30.
+        """
+        from forepanel.plots.fans import plot_run
+
+        return plot_run(self, series, max_series, history)
 
     def _to_saved(self) -> _core.Saved:
         saved = self._run.save()

@@ -1,18 +1,16 @@
 #include "forepanel/conformal/coverage.hpp"
 
-#include <cmath>
 #include <vector>
 
-#include "forepanel/core/error.hpp"
-#include "forepanel/core/parallel.hpp"
+#include "judged.hpp"
 
 namespace forepanel {
 namespace {
 
 struct Tally {
-  std::size_t count = 0;
-  std::size_t covered = 0;
-  std::size_t unbounded = 0;
+  double count = 0;
+  double covered = 0;
+  double unbounded = 0;
   double width = 0;
   double winkler = 0;
 
@@ -24,45 +22,52 @@ struct Tally {
     winkler += other.winkler;
   }
 
-  [[nodiscard]] double mean(double sum) const {
-    return count == 0 ? not_a_number : sum / static_cast<double>(count);
-  }
-  [[nodiscard]] double coverage() const { return mean(static_cast<double>(covered)); }
+  [[nodiscard]] double mean(double sum) const { return mean_or_nan(sum, count); }
+  [[nodiscard]] double coverage() const { return mean(covered); }
 };
+
+/// Adds up the windows of one series, step by step. `sums` is scratch: a row for each field.
+template <bool WithScores>
+void tally_steps(const Judged& one, double alpha, View<double, 2> sums, std::span<Tally> steps) {
+  const std::size_t horizon = steps.size();
+  std::ranges::fill(sums.flat(), 0);
+  for (std::size_t first = 0; first < one.size; first += horizon) {
+#pragma omp simd
+    for (std::size_t h = 0; h < horizon; ++h) {
+      const std::size_t i = first + h;
+      const double known = one.known(i);
+      sums(0, h) += known;
+      sums(1, h) += one.covered(i);
+      if constexpr (WithScores) {
+        const double width = one.known_width(i);
+        const double winkler = winkler_score(one.lower(i), one.upper(i), one.truths[i], alpha);
+        sums(2, h) += width == infinity ? 1 : 0;
+        sums(3, h) += width;
+        sums(4, h) += known > 0 ? winkler : 0;
+      }
+    }
+  }
+  for (std::size_t h = 0; h < horizon; ++h) {
+    steps[h] = {sums(0, h), sums(1, h), sums(2, h), sums(3, h), sums(4, h)};
+  }
+}
 
 }  // namespace
 
-Coverage measure_coverage(const Reals& intervals, const Reals& truths, double alpha) {
-  require(alpha > 0 && alpha < 1, "`alpha` must be strictly between 0 and 1, not ", alpha);
-  Reals::Extents expected = truths.shape();
-  expected.push_back(2);
-  require(truths.rank() == 3 && intervals.shape() == expected,
-          "the intervals must have shape (series, windows, horizon, 2) and the truths (series, "
-          "windows, horizon), not ",
-          shape_text(intervals.shape()), " and ", shape_text(truths.shape()));
+Coverage measure_coverage(const Reals& intervals, const Reals& truths,
+                          std::optional<double> alpha) {
+  if (alpha) require_rate(*alpha, "alpha");
+  require_judgeable(intervals, truths);
   const std::size_t n_series = truths.extent(0);
   const std::size_t horizon = truths.extent(2);
 
   Array<Tally, 2> cells({n_series, horizon}, {});
-  parallel_each(n_series, grain_for(truths.row_size()), [&](std::size_t series) {
-    std::vector<double> bound_buffer;
-    std::vector<double> truth_buffer;
-    const auto bounds = intervals.row(series, bound_buffer);
-    const auto values = truths.row(series, truth_buffer);
-    for (std::size_t first = 0; first < values.size(); first += horizon) {
-      for (std::size_t h = 0; h < horizon; ++h) {
-        const double lower = bounds[2 * (first + h)];
-        const double upper = bounds[2 * (first + h) + 1];
-        const double truth = values[first + h];
-        require(!std::isinf(truth), "the truths hold an infinite value in the series at row ",
-                series, "; mark absent values with NaN");
-        if (std::isunordered(lower, upper) || std::isnan(truth)) continue;
-        cells(series, h).add({.count = 1,
-                              .covered = lower <= truth && truth <= upper ? 1U : 0U,
-                              .unbounded = std::isinf(upper - lower) ? 1U : 0U,
-                              .width = upper - lower,
-                              .winkler = winkler_score(lower, upper, truth, alpha)});
-      }
+  parallel_blocks(n_series, grain_for(truths.row_size()), [&](std::size_t begin, std::size_t end) {
+    JudgedRows rows(intervals, truths);
+    auto sums = Array<double, 2>::uninitialized({5, horizon});
+    const auto tally = alpha ? &tally_steps<true> : &tally_steps<false>;
+    for (std::size_t series = begin; series < end; ++series) {
+      tally(rows.read(series), alpha.value_or(1), sums, cells[series]);
     }
   });
 
@@ -84,10 +89,11 @@ Coverage measure_coverage(const Reals& intervals, const Reals& truths, double al
   }
   for (std::size_t h = 0; h < horizon; ++h) coverage.by_horizon(h) = steps[h].coverage();
   coverage.marginal = all.coverage();
+  coverage.n_evaluated = static_cast<std::size_t>(all.count);
+  if (!alpha) return coverage;
   coverage.mean_width = all.mean(all.width);
   coverage.mean_winkler = all.mean(all.winkler);
-  coverage.n_evaluated = all.count;
-  coverage.n_unbounded = all.unbounded;
+  coverage.n_unbounded = static_cast<std::size_t>(all.unbounded);
   return coverage;
 }
 

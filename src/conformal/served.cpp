@@ -125,6 +125,20 @@ std::size_t usual_horizon(const Model& model, const Calendar& calendar) {
   return static_cast<std::size_t>(calendar.season_length);
 }
 
+std::vector<std::int64_t> locate_history(const Reals& train, const Reals& history) {
+  const std::vector<std::size_t> known = history_lengths(train, {});
+  const std::vector<std::size_t> lengths = history_lengths(history, {});
+  require(lengths.size() == known.size(), "a history must have ", known.size(), " rows");
+  std::vector<std::int64_t> starts(lengths.size());
+  parallel_each(lengths.size(), grain_for(history.row_size()), [&](std::size_t i) {
+    std::vector<double> train_buffer;
+    std::vector<double> buffer;
+    starts[i] =
+        locate(train.row(i, train_buffer).last(known[i]), history.row(i, buffer).last(lengths[i]));
+  });
+  return starts;
+}
+
 Panel date_history(const Panel& train, const Reals& history, std::size_t ahead) {
   PanelData data{.calendar = train.calendar(), .offsets = {0}};
   for (std::size_t i = 0; i < train.n_series(); ++i) data.ids.push_back(train.id(i));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 
 #include "forepanel/conformal/reals.hpp"
 
@@ -9,7 +10,7 @@ namespace forepanel {
 
 /// The width plus 2 / alpha times the distance by which the truth lies outside (Winkler 1972).
 [[nodiscard]] inline double winkler_score(double lower, double upper, double truth, double alpha) {
-  return upper - lower + 2 / alpha * std::max({lower - truth, truth - upper, 0.0});
+  return upper - lower + 2 / alpha * std::max(std::max(lower - truth, truth - upper), 0.0);
 }
 
 /// How some intervals fared. Entries with a NaN bound or truth are left out; a truth on a bound
@@ -27,6 +28,8 @@ struct Coverage {
 };
 
 /// `intervals` are (series, window, step, 2) and `truths` (series, window, step).
-[[nodiscard]] Coverage measure_coverage(const Reals& intervals, const Reals& truths, double alpha);
+/// Without `alpha` only the coverage is measured, not the widths and scores.
+[[nodiscard]] Coverage measure_coverage(const Reals& intervals, const Reals& truths,
+                                        std::optional<double> alpha);
 
 }  // namespace forepanel

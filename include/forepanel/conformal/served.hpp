@@ -32,6 +32,9 @@ struct WindowPlan {
 /// The horizon that a model was set up for, or else one season.
 [[nodiscard]] std::size_t usual_horizon(const Model& model, const Calendar& calendar);
 
+/// (series): the training row, possibly outside them, at which each row of a history matrix starts.
+[[nodiscard]] std::vector<std::int64_t> locate_history(const Reals& train, const Reals& history);
+
 /// The series of `train` with the values of a history matrix, and `ahead` further rows without.
 ///
 /// A matrix has no dates, so each row takes those of the training rows that it repeats, and with

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "forepanel/core/array.hpp"
+#include "forepanel/core/pinball.hpp"
 
 namespace forepanel {
 
@@ -26,11 +27,6 @@ struct Draws {
   /// Copies one cell's draws to `out`, ascending. If one is not finite, all become NaN.
   void sorted(std::size_t cell, std::span<double> out) const;
 };
-
-/// The loss of the quantile at `level` (Koenker and Bassett 1978).
-[[nodiscard]] inline double pinball(double observed, double quantile, double level) {
-  return (observed - quantile) * (level - (observed < quantile ? 1 : 0));
-}
 
 /// The CRPS of ascending draws. `fair` is unbiased for independent draws (Ferro 2014).
 [[nodiscard]] double crps_of_sorted(double observed, std::span<const double> draws, bool fair);

@@ -9,4 +9,7 @@ from forepanel.adapters.base import (
 from forepanel.adapters.base import SupportsQuantiles as SupportsQuantiles
 from forepanel.adapters.base import SupportsRefit as SupportsRefit
 from forepanel.adapters.callable import CallableAdapter as CallableAdapter
+from forepanel.adapters.mlforecast import MLForecastAdapter as MLForecastAdapter
 from forepanel.adapters.model import ModelAdapter as ModelAdapter
+from forepanel.adapters.neuralforecast import NeuralForecastAdapter as NeuralForecastAdapter
+from forepanel.adapters.statsforecast import StatsForecastAdapter as StatsForecastAdapter

@@ -20,6 +20,8 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
         if array.ndim == 0 or array.dtype.kind not in "biufO":
             raise TypeError
         dtype = np.float32 if array.dtype == np.float32 else np.float64
+        if type(array) is np.ndarray and array.dtype == dtype and array.flags.carray:
+            return array  # `np.require` would cost as much as the work on a small array.
         if hasattr(array, "mask"):
             array = np.ma.filled(array.astype(dtype), np.nan)
         return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])

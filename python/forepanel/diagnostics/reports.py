@@ -159,5 +159,5 @@ def _report(
         truths=truths,
         points=forecasts.mean(axis=-1) if method.CONSUMES_QUANTILES else forecasts.copy(),
         series_ids=None if fitted.forecaster_ is None else fitted.forecaster_.series_ids,
-        **_core.measure_coverage(_core.Windows(intervals, truths), method.alpha),
+        **_core.measure_coverage(intervals, truths, method.alpha),
     )
