@@ -43,7 +43,7 @@ class FixedOffsets final : public StateOf<FixedOffsets> {
 
 }  // namespace
 
-void FixedOffsetOptions::check() const {
+void FixedOffsetOptions::check_levels() const {
   if (symmetric) {
     require(!alpha_lo && !alpha_hi, "`alpha_lo` and `alpha_hi` apply only with `symmetric=False`");
     return;
@@ -54,7 +54,7 @@ void FixedOffsetOptions::check() const {
           "`: alpha_lo + 1 - alpha_hi = alpha");
 }
 
-Tails FixedOffsetOptions::tails() const {
+Tails SplitConformal::tails() const {
   if (symmetric) return symmetric_tails();
   const double upper = 1 - *alpha_hi;
   return {.is_symmetric = false,
@@ -64,7 +64,7 @@ Tails FixedOffsetOptions::tails() const {
                                               : concat("`alpha_hi=", *alpha_hi, "`")};
 }
 
-std::unique_ptr<MethodState> FixedOffsetOptions::start(const Layout& layout) const {
+std::unique_ptr<MethodState> SplitConformal::start(const Layout& layout) const {
   return std::make_unique<FixedOffsets>(tails(), layout);
 }
 
@@ -73,7 +73,7 @@ void ConformalizedQuantileRegression::check() const {
     return given && std::abs(*given - level) <= 1e-9;
   };
   if (symmetric && is_near(alpha_lo, alpha / 2) && is_near(alpha_hi, 1 - alpha / 2)) return;
-  FixedOffsetOptions::check();
+  check_levels();
   require(symmetric || (alpha_lo < 0.5 && alpha_hi > 0.5),
           "`alpha_lo` must be below 0.5 and `alpha_hi` above it");
 }

@@ -48,7 +48,8 @@ std::span<WeightedScore> sort_upper(std::span<WeightedScore> scores, double targ
   scratch.resize(scores.size());
   std::ranges::transform(scores, scratch.begin(), &WeightedScore::score);
   // Under even weights a share `alpha` is needed, so a little more than that is tried first.
-  for (double share = 1.5 * alpha; share < 1; share *= 2) {
+  for (int doublings = 0; std::ldexp(1.5 * alpha, doublings) < 1; ++doublings) {
+    const double share = std::ldexp(1.5 * alpha, doublings);
     const double position = (1 - share) * static_cast<double>(scores.size() - 1);
     const double cut = order_statistic(scratch, static_cast<std::size_t>(position));
     std::size_t n_lower = 0;

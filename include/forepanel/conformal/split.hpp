@@ -23,14 +23,16 @@ struct FixedOffsetOptions : MethodOptions {
           "Level of the upper bound if not symmetric, such as 0.95.");
   }
 
-  void check() const;
-  [[nodiscard]] Tails tails() const;
-  [[nodiscard]] std::unique_ptr<MethodState> start(const Layout& layout) const;
+  void check_levels() const;
 };
 
 /// Split conformal prediction around point forecasts (Papadopoulos et al. 2002).
 struct SplitConformal : FixedOffsetOptions {
   static constexpr MethodTraits traits{.name = "SplitConformal"};
+
+  void check() const { check_levels(); }
+  [[nodiscard]] Tails tails() const;
+  [[nodiscard]] std::unique_ptr<MethodState> start(const Layout& layout) const;
 };
 
 /// Moves both ends of a quantile pair by one threshold (Romano et al. 2019). The tails only
