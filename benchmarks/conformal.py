@@ -11,8 +11,14 @@ METHODS = {
     "split": "SplitConformal",
     "cqr": "ConformalizedQuantileRegression",
     "weighted": "WeightedSplit",
+    "nexcp": "NonexchangeableConformalPrediction",
+    "aci": "AdaptiveConformalInference",
+    "agaci": "AggregatedAdaptiveConformalInference",
 }
-CASES = grid(method=list(METHODS), shape=["8x30x24", "10000x200x24"])
+CASES = [
+    *grid(method=["split", "cqr", "weighted"], shape=["8x30x24", "10000x200x24"]),
+    *grid(method=["nexcp", "aci", "agaci"], shape=["8x30x24", "1000x500x24"]),
+]
 
 
 def trial(library: ModuleType, method: str, shape: str) -> Trial:
