@@ -49,4 +49,6 @@ def _duration(seconds: float) -> str:
 
 
 def _score(value: float | str) -> str:
-    return f"{value:,.3f}" if isinstance(value, float) else str(value)
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:,.3f}" if abs(value) < 1e15 else f"{value:.1e}"
