@@ -11,7 +11,7 @@ AciExperts::AciExperts(double alpha, std::vector<double> gammas, bool is_clipped
       is_clipped_(is_clipped),
       is_single_(layout.is_single),
       levels_({layout.n_series, layout.horizon, gammas_.size()}, alpha),
-      scores_({layout.n_series, layout.horizon}, {}) {}
+      scores_(decltype(scores_)::uninitialized({layout.n_series, layout.horizon})) {}
 
 void AciExperts::thresholds(std::size_t series, std::size_t h, std::span<double> out) const {
   const RankedScores& known = scores_(series, h);

@@ -24,7 +24,7 @@ class AggregatedLevels final : public StateOf<AggregatedLevels> {
         experts_(config.alpha, config.gammas,
                  config.unbounded == AdaptiveLevelOptions::Unbounded::clip, layout),
         weights_(experts_.levels().shape(), 1 / static_cast<double>(experts_.size())),
-        late_scores_({layout.n_series, layout.horizon}, {}) {}
+        late_scores_(decltype(late_scores_)::uninitialized({layout.n_series, layout.horizon})) {}
 
   void issue(std::size_t series, Ticket& ticket) const override {
     const std::size_t n = experts_.size();

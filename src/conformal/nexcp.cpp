@@ -19,7 +19,7 @@ class FadingQuantiles final : public StateOf<FadingQuantiles> {
   FadingQuantiles(const Fading& fading, const Layout& layout)
       : fading_(fading),
         is_single_(layout.is_single),
-        cells_({layout.n_series, layout.horizon}, {}) {}
+        cells_(Array<FadingScores, 2>::uninitialized({layout.n_series, layout.horizon})) {}
 
   bool learn(SeriesWindows& windows) override {
     for (std::size_t h = 0; h < windows.horizon(); ++h) {
