@@ -51,6 +51,8 @@ def test_young_series_and_features_in_polars(ragged_df):
 
 def test_a_distribution_gives_any_quantile(ragged_df):
     adapter = adapter_of(ragged_df, loss=losses.DistributionLoss("Normal"))
+    columns = list(adapter.nf.predict())
     pair = adapter.predict_quantiles(adapter.train, [0.03, 0.97])
+    assert list(adapter.nf.predict()) == columns
     point = adapter.predict(adapter.train)[:, 0]
     assert ((pair[:, 0] < point) & (point < pair[:, 1])).all()

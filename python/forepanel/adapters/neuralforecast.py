@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -65,9 +66,7 @@ class NeuralForecastAdapter(NixtlaQuantileAdapter):
         self.nf = nf
         self._model = copy.copy(nf)
         self._model.models, self._model.models_init = [nf.models[at]], [nf.models_init[at]]
-        network = nf.models[at]
-        if hasattr(network, "cls_model"):
-            network = network.model  # The winner of a tuned model.
+        network = _network(nf.models[at])
         self._declare_features(None, network.futr_exog_list)
         self._reads_past_features = bool(network.futr_exog_list or network.hist_exog_list)
         self._val_size = getattr(network, "val_size", 0)
@@ -125,10 +124,8 @@ class NeuralForecastAdapter(NixtlaQuantileAdapter):
         if self.exog_features:
             arguments["futr_df"] = histories.future(self.horizon, self.exog_features).to_native()
         if levels and self._takes_any_level:
-            # Asking for quantiles changes the loss, and with it the columns of later forecasts.
-            model = copy.copy(model)
-            model.models = copy.deepcopy(model.models)
-            forecasts = model.predict(**arguments, quantiles=list(levels))
+            with _restoring(_network(model.models[0]).loss):
+                forecasts = model.predict(**arguments, quantiles=list(levels))
             return histories.read(forecasts, [f"{self.model_name}_ql{q}" for q in levels])
         forecasts = model.predict(**arguments)
         if levels:
@@ -137,3 +134,21 @@ class NeuralForecastAdapter(NixtlaQuantileAdapter):
             if name in forecasts.columns:
                 return histories.read(forecasts, [name])
         raise UnsupportedCapability(f"{self.model_name} gives no point; add 0.5 to its quantiles")
+
+
+def _network(model: Any) -> Any:
+    """The model itself, or the winner of a tuned one."""
+    return model.model if hasattr(model, "cls_model") else model
+
+
+@contextmanager
+def _restoring(loss: Any) -> Iterator[None]:
+    """Asking for quantiles changes a loss, and a trained one cannot be deep-copied."""
+    state = {
+        name: value.copy() if isinstance(value, dict | list) else value
+        for name, value in vars(loss).items()
+    }
+    try:
+        yield
+    finally:
+        vars(loss).update(state)

@@ -12,16 +12,23 @@ from forepanel.errors import OptionError
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 
+_DOUBLE = np.dtype(np.float64)
+
 
 def as_floats(values: ArrayLike, name: str) -> Floats:
     """A contiguous array, copied only if need be: float32 stays, other numbers become float64."""
+    if (
+        type(values) is np.ndarray
+        and values.dtype is _DOUBLE
+        and values.ndim
+        and values.flags.carray
+    ):
+        return values  # The general path costs as much as the work on a small array.
     try:
         array = np.asanyarray(values)
         if array.ndim == 0 or array.dtype.kind not in "biufO":
             raise TypeError
         dtype = np.float32 if array.dtype == np.float32 else np.float64
-        if type(array) is np.ndarray and array.dtype == dtype and array.flags.carray:
-            return array  # `np.require` would cost as much as the work on a small array.
         if hasattr(array, "mask"):
             array = np.ma.filled(array.astype(dtype), np.nan)
         return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])

@@ -138,7 +138,7 @@ def _measure(interval: ArrayLike, truth: ArrayLike, alpha: float | None = None) 
 
 
 def _number(value: Any, name: str) -> float:
-    if not isinstance(value, float | Real):
+    if not isinstance(value, (float, Real)):
         raise OptionError(f"`{name}` must be a number, not {value!r}")
     return float(value)
 
