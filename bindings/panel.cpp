@@ -72,9 +72,14 @@ void bind_panel(nb::module_& m) {
       .def_prop_ro("name", &Calendar::name)
       .def_prop_ro("description", &Calendar::description);
 
-  nb::class_<Rows>(m, "Rows").def("__init__", &init_rows, "ids"_a, "series"_a.noconvert(),
-                                  "is_dated"_a, "times"_a.noconvert(), "instants"_a.noconvert(),
-                                  "values"_a.noconvert(), "weights"_a.noconvert(), "covariates"_a);
+  nb::class_<Rows>(m, "Rows")
+      .def("__init__", &init_rows, "ids"_a, "series"_a.noconvert(), "is_dated"_a,
+           "times"_a.noconvert(), "instants"_a.noconvert(), "values"_a.noconvert(),
+           "weights"_a.noconvert(), "covariates"_a)
+      .def("set_zone", [](Rows& self, const std::vector<std::tuple<Time, Time>>& changes) {
+        self.zone.clear();
+        for (const auto& [since, offset] : changes) self.zone.push_back({since, offset});
+      });
 
   nb::class_<Note>(m, "Note").def_ro("code", &Note::code);
   m.def("notes_table", [](const Notes& notes) { return to_python(notes); });

@@ -52,6 +52,12 @@ int Calendar::usual_season() const {
   return step == day ? 7 : step % (7 * day) == 0 ? per(364 * day) : 1;
 }
 
+Time Calendar::wall_clock(Time time) const {
+  if (!is_utc || zone.empty()) return time;
+  const auto next = std::ranges::upper_bound(zone, time, {}, &UtcOffset::since);
+  return time + (next == zone.begin() ? next : next - 1)->offset;
+}
+
 Time Calendar::shift(Time time, std::int64_t steps) const {
   const std::int64_t units = steps * step;
   if (unit == Unit::month) {

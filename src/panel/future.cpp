@@ -14,11 +14,15 @@ Future Future::of(const Panel& next_rows, std::size_t horizon) {
     known.push_back(c);
     future.names_.push_back(next_rows.covariate_name(c));
   }
-  future.values_ = {{known.size(), next_rows.n_series(), horizon}, not_a_number};
+  std::size_t steps = 0;
+  for (std::size_t i = 0; i < next_rows.n_series(); ++i) {
+    steps = std::max(steps, std::min(next_rows.length(i), horizon + max_lead));
+  }
+  future.values_ = {{known.size(), next_rows.n_series(), steps}, not_a_number};
   for (std::size_t k = 0; k < known.size(); ++k) {
     for (std::size_t i = 0; i < next_rows.n_series(); ++i) {
       const auto values = next_rows.covariate(known[k], i);
-      std::copy_n(values.begin(), std::min(horizon, values.size()), future.values_[k][i].begin());
+      std::copy_n(values.begin(), std::min(steps, values.size()), future.values_[k][i].begin());
     }
   }
   return future;
@@ -37,13 +41,24 @@ Future Future::match(const Origins& origins, const Rows& rows, std::size_t horiz
     require(covariate.values.size() == times.size(), "the columns differ in length");
     future.names_.push_back(covariate.name);
   }
-  future.values_ = {{rows.covariates.size(), origins.n_series(), horizon}, not_a_number};
-  Array<bool, 2> is_seen({origins.n_series(), horizon}, false);
   const auto positions = origins.find(rows.ids);
+  const auto series_of = [&](std::size_t row) {
+    return positions.at(static_cast<std::size_t>(rows.series[row]));
+  };
+  std::vector<std::size_t> steps(times.size());  // From 1; 0 for a row that is not read.
+  std::size_t width = 0;
   for (std::size_t row = 0; row < times.size(); ++row) {
-    const auto i = positions.at(static_cast<std::size_t>(rows.series[row]));
+    const auto i = series_of(row);
     const auto step = i ? calendar.exact_steps(origins.times[*i], times[row]) : std::nullopt;
-    if (!step || *step < 1 || std::cmp_greater(*step, horizon)) continue;
+    if (!step || *step < 1 || std::cmp_greater(*step, horizon + max_lead)) continue;
+    steps[row] = static_cast<std::size_t>(*step);
+    width = std::max(width, steps[row]);
+  }
+  future.values_ = {{rows.covariates.size(), origins.n_series(), width}, not_a_number};
+  Array<bool, 2> is_seen({origins.n_series(), width}, false);
+  for (std::size_t row = 0; row < times.size(); ++row) {
+    const auto i = series_of(row);
+    if (!i || steps[row] == 0) continue;
     const auto reject = [&](const std::string& problem) {
       Error error(ErrorCode::invalid_data,
                   concat("series ", origins.ids[*i], " has ", problem, " for ",
@@ -52,22 +67,25 @@ Future Future::match(const Origins& origins, const Rows& rows, std::size_t horiz
       error.ids = {origins.ids[*i]};
       throw std::move(error);
     };
-    if (std::exchange(is_seen(*i, *step - 1), true)) reject("duplicates");
+    if (std::exchange(is_seen(*i, steps[row] - 1), true)) reject("duplicates");
     for (std::size_t c = 0; c < rows.covariates.size(); ++c) {
       const double number = rows.covariates[c].values[row];
       if (std::isinf(number)) reject("an infinite " + rows.covariates[c].name);
-      future.values_(c, *i, *step - 1) = number;
+      future.values_(c, *i, steps[row] - 1) = number;
     }
   }
   return future;
 }
 
 double Future::value(std::string_view name, std::size_t series, std::size_t step) const {
+  const auto supplied = values(name, series);
+  return step < supplied.size() ? supplied[step] : not_a_number;
+}
+
+std::span<const double> Future::values(std::string_view name, std::size_t series) const {
   const auto found = std::ranges::find(names_, name);
-  if (found == names_.end() || series >= values_.extent(1) || step >= values_.extent(2)) {
-    return not_a_number;
-  }
-  return values_(found - names_.begin(), series, step);
+  if (found == names_.end() || series >= values_.extent(1)) return {};
+  return values_[static_cast<std::size_t>(found - names_.begin())][series];
 }
 
 }  // namespace forepanel

@@ -104,6 +104,7 @@ Panel make_panel(const Rows& rows, const PanelOptions& options, Notes& notes) {
     }
     Grid grid = find_grid(times, declared);
     grid.calendar.season_length = options.season_length.value_or(grid.calendar.usual_season());
+    if (grid.calendar.is_utc) grid.calendar.zone = rows.zone;
     return grid;
   });
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "forepanel/core/options.hpp"
 
@@ -15,6 +16,17 @@ using Time = std::int64_t;
 
 inline constexpr Time microseconds_per_day = 86'400'000'000;
 
+/// A time zone's clock, from one instant until the next change.
+struct UtcOffset {
+  Time since = 0;
+  Time offset = 0;  ///< Wall-clock time minus UTC.
+
+  static void fields(auto& self, auto&& visit) {
+    visit("since", self.since);
+    visit("offset", self.offset);
+  }
+};
+
 /// The spacing of a panel's rows. Each series has its own start on this grid.
 struct Calendar {
   enum class Unit : std::uint8_t { integer, microsecond, business_day, month };
@@ -23,11 +35,12 @@ struct Calendar {
   static constexpr int day_from_data = 0;
 
   Unit unit = Unit::integer;
-  std::int64_t step = 1;       ///< Units from one row to the next.
-  int day_of_month = 1;        ///< For months. Short months clip it, so 31 is the month's end.
-  bool weekdays_only = false;  ///< For months: a start or end moves off the weekend.
-  bool is_utc = false;         ///< Times are instants; otherwise they are wall-clock times.
-  int season_length = 1;       ///< Steps in one cycle, for models that are not given one.
+  std::int64_t step = 1;        ///< Units from one row to the next.
+  int day_of_month = 1;         ///< For months. Short months clip it, so 31 is the month's end.
+  bool weekdays_only = false;   ///< For months: a start or end moves off the weekend.
+  bool is_utc = false;          ///< Times are instants; otherwise they are wall-clock times.
+  int season_length = 1;        ///< Steps in one cycle, for models that are not given one.
+  std::vector<UtcOffset> zone;  ///< Ascending. For instants; without it the clock is UTC.
 
   /// Reads a frequency such as "15min", "h", "D", "B", "W", "MS", "ME", "QS", "YE" or "1".
   [[nodiscard]] static Calendar parse(std::string_view frequency);
@@ -41,6 +54,9 @@ struct Calendar {
   }
 
   [[nodiscard]] bool is_dated() const { return unit != Unit::integer; }
+
+  /// What the local clock shows at `time`.
+  [[nodiscard]] Time wall_clock(Time time) const;
 
   /// The time `steps` rows after `time`.
   [[nodiscard]] Time shift(Time time, std::int64_t steps) const;
@@ -67,6 +83,7 @@ struct Calendar {
     visit("weekdays_only", self.weekdays_only);
     visit("is_utc", self.is_utc);
     visit("season_length", self.season_length);
+    visit("zone", self.zone);
   }
 };
 

@@ -15,6 +15,9 @@ namespace forepanel {
 /// Known-future covariates for the steps after each origin. It cannot hold a target.
 class Future {
  public:
+  /// Steps past the horizon that are kept too, for events that act before their date.
+  static constexpr int max_lead = 1000;
+
   /// Nothing is known.
   Future() = default;
 
@@ -27,6 +30,9 @@ class Future {
 
   /// A covariate at one step, counted from 0; NaN where it was not supplied.
   [[nodiscard]] double value(std::string_view name, std::size_t series, std::size_t step) const;
+
+  /// A covariate from step 0 on. It may end before or after the horizon.
+  [[nodiscard]] std::span<const double> values(std::string_view name, std::size_t series) const;
 
  private:
   std::vector<std::string> names_;

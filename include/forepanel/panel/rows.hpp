@@ -28,6 +28,7 @@ struct Rows {
   std::span<const double> values;
   std::span<const double> weights;  ///< Or empty.
   std::vector<Extra> covariates;
+  std::vector<UtcOffset> zone;  ///< The time zone, over these times and those to be forecast.
 };
 
 /// How rows become a panel.
