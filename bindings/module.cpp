@@ -5,6 +5,7 @@ namespace forepanel::bindings {
 void bind_core(nb::module_& m);
 void bind_panel(nb::module_& m);
 void bind_models(nb::module_& m);
+void bind_boost(nb::module_& m);
 void bind_scoring(nb::module_& m);
 void bind_pipeline(nb::module_& m);
 void bind_conformal(nb::module_& m);
@@ -36,6 +37,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_core(m);
   bind_panel(m);
   bind_models(m);
+  bind_boost(m);
   bind_scoring(m);
   bind_pipeline(m);
   bind_conformal(m);

@@ -49,6 +49,85 @@ class ThetaForecaster(Forecaster):
     season_length: int | None
     seasonality: Literal["additive", "multiplicative"] | None
 
+class LagBoostForecaster(Forecaster):
+    """Gradient-boosted trees on lags and rolling statistics, trained on all series.
+
+    Parameters
+    ----------
+    lags : Sequence[int] | None, default None
+        Past values to read. Default: one step, one season and two seasons back. Must be at least 1 and at most 100000.
+    rolling_windows : Sequence[int] | None, default None
+        Lengths over which to take the mean, standard deviation, minimum, maximum and slope. Default: one season and four. Must be at least 2 and at most 100000.
+    difference_lags : Sequence[int], default []
+        For each, the change of the latest value over that many steps. Must be at least 1 and at most 100000.
+    calendar_features : bool, default True
+        Read the time of day, weekday, day and month, where the frequency resolves them.
+    covariate_features : Sequence[str] | None, default None
+        Covariates to read. Default: all, but historical ones only if not recursive.
+    season_length : int | None, default None
+        Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
+    target_mode : str, default 'level'
+        What the trees predict: level, delta_from_last, or seasonal_delta_7 for the change over 7 steps.
+    recursive : bool, default True
+        Feed forecasts back as lags. Otherwise each step has its own trees.
+    n_forecasts : int | None, default None
+        Steps with held-out errors and, if not recursive, with trees. Default: two seasons, within 14 to 48. Must be at least 1 and at most 100000.
+    n_estimators : int, default 100
+        Trees in one model. Must be at least 1 and at most 100000.
+    learning_rate : float, default 0.05
+        Shrinkage of each tree. Must be above 0 and at most 1.
+    max_depth : int, default 4
+        Most splits from a root to a leaf. Must be at least 1 and at most 16.
+    min_samples_leaf : int, default 20
+        Fewest rows in a leaf. Must be at least 1.
+    min_gain : float, default 1e-08
+        Least fall in squared error for a split. Must be at least 0.
+    max_rows : int, default 1000000
+        A larger panel is sampled to about this size. Must be at least 100.
+    seed : int, default 0
+        Seed of the samples of rows and of held-out origins. Must be at least 0.
+    threads : int | None, default None
+        Threads to use; results do not depend on it. Default: all. Must be at least 1 and at most 1024.
+    """
+    def __init__(
+        self,
+        *,
+        lags: Sequence[int] | None = None,
+        rolling_windows: Sequence[int] | None = None,
+        difference_lags: Sequence[int] = [],
+        calendar_features: bool = True,
+        covariate_features: Sequence[str] | None = None,
+        season_length: int | None = None,
+        target_mode: str = "level",
+        recursive: bool = True,
+        n_forecasts: int | None = None,
+        n_estimators: int = 100,
+        learning_rate: float = 0.05,
+        max_depth: int = 4,
+        min_samples_leaf: int = 20,
+        min_gain: float = 1e-08,
+        max_rows: int = 1000000,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> None: ...
+    lags: Sequence[int] | None
+    rolling_windows: Sequence[int] | None
+    difference_lags: Sequence[int]
+    calendar_features: bool
+    covariate_features: Sequence[str] | None
+    season_length: int | None
+    target_mode: str
+    recursive: bool
+    n_forecasts: int | None
+    n_estimators: int
+    learning_rate: float
+    max_depth: int
+    min_samples_leaf: int
+    min_gain: float
+    max_rows: int
+    seed: int
+    threads: int | None
+
 class NeuralPanelForecaster(Forecaster):
     """One small network, trained on all series, that forecasts every step at once.
 

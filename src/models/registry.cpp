@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "forepanel/models/boost/lag_boost.hpp"
 #include "forepanel/models/local/naive.hpp"
 #include "forepanel/models/local/theta.hpp"
 #include "forepanel/models/neural/neural_panel.hpp"
@@ -19,6 +20,7 @@ constexpr std::array entries = {
     entry<Naive>(),          //
     entry<SeasonalNaive>(),  //
     entry<Theta>(),          //
+    entry<LagBoost>(),       //
     entry<NeuralPanel>(),    //
 };
 

@@ -45,6 +45,16 @@ Medians medians_of(const Model& model, const Panel& panel, const Plan& plan, std
   return medians;
 }
 
+/// The Python tests cover such a model.
+bool needs_absent_extra(const Model& model, const Panel& panel) {
+  try {
+    static_cast<void>(model.fit(panel));
+  } catch (const Error& error) {
+    return error.code == ErrorCode::unsupported;
+  }
+  return false;
+}
+
 TEST(Backtest, AYoungSeriesJoinsTheWindowsThatItCan) {
   const Panel panel = dated_panel({{0, 100}, {94, 6}});
   const Plan plan = Plan::rolling(2, 5, 1);
@@ -72,6 +82,7 @@ TEST(Backtest, NoModelSeesRowsAfterItsCutoff) {
   const Plan plan = Plan::rolling(4, 6, 3);
   for (const ModelEntry& entry : registered_models()) {
     const ModelPtr model = entry.make({});
+    if (needs_absent_extra(*model, panel)) continue;
     const Medians before = medians_of(*model, panel, plan, 3);
     for (const Time cutoff : {76 * day, 109 * day}) {
       PanelData data = panel.copy_data();
