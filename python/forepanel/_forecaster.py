@@ -46,7 +46,7 @@ class Forecaster(Saveable):
         SeriesError
             If some series cannot be fitted; ``error.series`` holds their ids.
         """
-        frame = data if isinstance(data, ForecastFrame) else ForecastFrame.from_frame(data)
+        frame = self._as_frame(data)
         with frame._labels.errors():
             self._fitted = _core.Forecaster(self._model, frame._panel)
         self._labels, self._roles, self._frame = frame._labels, frame._roles, frame
@@ -118,6 +118,9 @@ class Forecaster(Saveable):
         if self._fitted is None:
             raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit first")
         return self._fitted
+
+    def _as_frame(self, data: Any) -> ForecastFrame:
+        return data if isinstance(data, ForecastFrame) else ForecastFrame.from_frame(data)
 
     def _convert(self, data: Any, roles: dict[str, str], *, has_target: bool) -> Any:
         from forepanel._frames import as_frame, to_long_table

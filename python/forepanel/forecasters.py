@@ -7,6 +7,7 @@ from typing import Any
 
 from forepanel import _core
 from forepanel._forecaster import CLASSES, Forecaster
+from forepanel._neural import NeuralForecaster
 from forepanel._options import Option, describe, parameters
 
 
@@ -37,7 +38,8 @@ def _define(name: str, class_name: str, summary: str, options: list[Option]) -> 
         "model_name": name,
     }
     namespace |= {option["name"]: _option_property(option) for option in options}
-    return type(class_name, (Forecaster,), namespace)
+    base = NeuralForecaster if "lagged_regressors" in namespace else Forecaster
+    return type(class_name, (base,), namespace)
 
 
 CLASSES.update((entry[0], _define(*entry)) for entry in _core.registered_models())

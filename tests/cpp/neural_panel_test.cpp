@@ -85,6 +85,9 @@ TEST(NeuralPanel, SeriesOrderChangesNothing) {
   }
 }
 
+const CovariateEncoder no_covariates;
+const Array<double, 2> no_statics;
+
 TEST(NeuralExamples, HeldOutRowsNeverReachTraining) {
   const Panel panel = waves(1, 100, 7, 5);
   PanelData data = panel.copy_data();
@@ -94,7 +97,8 @@ TEST(NeuralExamples, HeldOutRowsNeverReachTraining) {
   const Encoder encoder{.lags = 21, .season = 7};
 
   const auto draw_all = [&](const Panel& source) {
-    const Examples examples(quick(), encoder, source, order);
+    const PanelCovariates covariates(no_covariates, source, no_statics);
+    const Examples examples(quick(), encoder, source, covariates, order);
     const Split split = examples.split();
     EXPECT_EQ(split.held_out_rows, 10);
     Random random(4);
@@ -115,7 +119,8 @@ TEST(NeuralExamples, RampRisesFromHalfToOne) {
   const Panel panel = waves(1, 101, 7, 5);
   const std::vector<std::size_t> order{0};
   const Encoder encoder{.lags = 2};
-  const Examples examples({.newer_sample_weight = true}, encoder, panel, order);
+  const PanelCovariates covariates(no_covariates, panel, no_statics);
+  const Examples examples({.newer_sample_weight = true}, encoder, panel, covariates, order);
   const auto weight_of = [&](std::size_t row) {
     std::vector<float> inputs(encoder.n_inputs());
     float target = 0;

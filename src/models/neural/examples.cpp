@@ -38,9 +38,10 @@ Window WindowSet::draw(Random& random) const {
 }
 
 Examples::Examples(const NeuralPanel& config, const Encoder& encoder, const Panel& panel,
-                   std::span<const std::size_t> order)
+                   const PanelCovariates& covariates, std::span<const std::size_t> order)
     : encoder_(encoder),
       panel_(panel),
+      covariates_(covariates),
       order_(order),
       horizon_(static_cast<std::size_t>(config.n_forecasts)),
       scalers_(panel.n_series()),
@@ -128,7 +129,8 @@ float Examples::fill(const Window& window, std::span<float> inputs, std::span<fl
   const Past past{.values = values.first(origin),
                   .usual_change = changes_[row - 1] / static_cast<double>(origin),
                   .scaler = scalers_[series]};
-  const double unit = encoder_.encode(past, inputs, baseline);
+  const double unit = encoder_.encode(past, inputs.first(encoder_.n_inputs()), baseline);
+  covariates_.encode(series, origin, inputs.subspan(encoder_.n_inputs()));
 
   const std::size_t count = unit > 0 ? std::min(horizon_, end - origin) : 0;
   const double factor = 1 / unit;

@@ -6,6 +6,7 @@
 
 #include "forepanel/core/random.hpp"
 #include "forepanel/panel/panel.hpp"
+#include "models/neural/covariates.hpp"
 #include "models/neural/windows.hpp"
 
 namespace forepanel::neural {
@@ -50,7 +51,7 @@ class Examples {
  public:
   /// `order` lists the series by key.
   Examples(const NeuralPanel& config, const Encoder& encoder, const Panel& panel,
-           std::span<const std::size_t> order);
+           const PanelCovariates& covariates, std::span<const std::size_t> order);
 
   [[nodiscard]] WindowSet all() const;
 
@@ -70,6 +71,7 @@ class Examples {
 
   const Encoder& encoder_;
   const Panel& panel_;
+  const PanelCovariates& covariates_;
   std::span<const std::size_t> order_;
   std::size_t horizon_;
   std::vector<Scaler> scalers_;       ///< (series)

@@ -20,6 +20,23 @@ constexpr std::size_t rows_per_task = 48;
 /// so, 80% bands covered 72% to 79% of later rows on every panel that was tried.
 constexpr double widening = 1.07;
 
+/// The last values of a lagged regressor in one series.
+struct LaggedState {
+  std::vector<double> recent;
+  double spread = 0;
+
+  void absorb(const LaggedRegressor& regressor, std::span<const double> values) {
+    values = last_of(values, regressor.memory);
+    recent.insert(recent.end(), values.begin(), values.end());
+    recent.erase(recent.begin(), recent.end() - std::ssize(last_of(recent, regressor.memory)));
+  }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("recent", self.recent);
+    visit("spread", self.spread);
+  }
+};
+
 /// What a forecast needs of one series.
 struct SeriesState {
   std::uint64_t key = 0;
@@ -27,6 +44,8 @@ struct SeriesState {
   double total_change = 0;
   Scaler scaler;
   std::vector<double> recent;  ///< At most `Encoder::memory` values.
+  std::vector<double> statics;
+  std::vector<LaggedState> lagged;
 
   /// Moves on over `values`, whose rows before `first` were seen already.
   void absorb(const Encoder& encoder, std::span<const double> values, std::size_t first) {
@@ -38,8 +57,15 @@ struct SeriesState {
     recent.assign(kept.begin(), kept.end());
   }
 
-  [[nodiscard]] Past past() const {
-    return {recent, total_change / static_cast<double>(length), scaler};
+  /// As `Encoder::encode`, for all of the network's inputs.
+  double encode(const Learned& learned, std::span<float> inputs, std::span<double> baseline) const {
+    const auto past_of = [this](std::size_t k) {
+      return std::pair(std::span(lagged[k].recent), lagged[k].spread);
+    };
+    const std::size_t own = learned.encoder.n_inputs();
+    learned.covariates.encode(statics, past_of, inputs.subspan(own));
+    return learned.encoder.encode({recent, total_change / static_cast<double>(length), scaler},
+                                  inputs.first(own), baseline);
   }
 
   static void fields(auto& self, auto&& visit) {
@@ -47,6 +73,8 @@ struct SeriesState {
     visit("length", self.length);
     visit("total_change", self.total_change);
     visit("scaler", self.scaler);
+    visit("statics", self.statics);
+    visit("lagged", self.lagged);
     visit("recent", self.recent);
   }
 };
@@ -62,10 +90,9 @@ Notes padding_notes(const Encoder& encoder, const Panel& history) {
   return notes;
 }
 
-class FittedNeuralPanel final : public FittedModel {
+class Fitted final : public FittedNeuralPanel {
  public:
-  FittedNeuralPanel(std::shared_ptr<const Learned> learned, std::vector<SeriesState> series,
-                    Notes notes)
+  Fitted(std::shared_ptr<const Learned> learned, std::vector<SeriesState> series, Notes notes)
       : learned_(std::move(learned)), series_(std::move(series)), notes_(std::move(notes)) {}
 
   [[nodiscard]] Forecast forecast(std::size_t horizon, const Future& /*future*/) const override {
@@ -92,20 +119,32 @@ class FittedNeuralPanel final : public FittedModel {
     new_rows.require_complete(NeuralPanel::name);
     const Encoder& encoder = learned_->encoder;
     const ThreadLimit limit(learned_->config.threads);
+    const std::vector<LaggedRegressor>& lagged = learned_->covariates.lagged;
+    std::vector<std::size_t> columns(lagged.size());
+    for (std::size_t k = 0; k < lagged.size(); ++k) columns[k] = lagged[k].column_in(new_rows);
     std::vector<SeriesState> series(series_.size());
     parallel_each(series.size(), grain_for(encoder.memory()), [&](std::size_t i) {
       series[i] = series_[i];
       std::vector<double> joined = series[i].recent;
       joined.insert(joined.end(), new_rows.values(i).begin(), new_rows.values(i).end());
       series[i].absorb(encoder, joined, series[i].recent.size());
+      for (std::size_t k = 0; k < lagged.size(); ++k) {
+        series[i].lagged[k].absorb(lagged[k], new_rows.covariate(columns[k], i));
+      }
     });
-    return std::make_shared<FittedNeuralPanel>(learned_, std::move(series), notes_);
+    return std::make_shared<Fitted>(learned_, std::move(series), notes_);
   }
 
   [[nodiscard]] FittedPtr serve(const Panel& history) const override {
+    return serve_with(history, {});
+  }
+
+  [[nodiscard]] std::shared_ptr<const FittedNeuralPanel> serve_with(
+      const Panel& history, const Array<double, 2>& statics) const override {
     history.require_length(1, NeuralPanel::name);
     history.require_complete(NeuralPanel::name);
-    return neural::serve(learned_, history);
+    const auto all_statics = static_inputs(history, learned_->config.static_covariates, statics);
+    return neural::serve(learned_, history, {learned_->covariates, history, all_statics});
   }
 
   [[nodiscard]] Notes notes() const override { return notes_; }
@@ -113,6 +152,7 @@ class FittedNeuralPanel final : public FittedModel {
   void save(Writer& global, Writer& series) const override {
     global.write(learned_->encoder);
     global.write(learned_->network.parameters());
+    global.write(learned_->covariates);
     series.write(series_);
     series.write(notes_);
   }
@@ -127,8 +167,7 @@ class FittedNeuralPanel final : public FittedModel {
     auto baselines = Array<double, 2>::uninitialized({count, horizon});
     std::vector<double> units(count);
     for (std::size_t row = 0; row < count; ++row) {
-      units[row] =
-          learned_->encoder.encode(series_[first + row].past(), pass.inputs(row), baselines[row]);
+      units[row] = series_[first + row].encode(*learned_, pass.inputs(row), baselines[row]);
     }
     pass.forward({0, count});
     for (std::size_t row = 0; row < count; ++row) {
@@ -152,27 +191,38 @@ class FittedNeuralPanel final : public FittedModel {
 
 }  // namespace
 
-Architecture architecture_of(const NeuralPanel& config, const Encoder& encoder) {
+Architecture architecture_of(const NeuralPanel& config, const Encoder& encoder,
+                             const CovariateEncoder& covariates) {
   const Outputs outputs(config);
-  Architecture architecture{{.widths = {encoder.n_inputs()}}};
+  const std::size_t ar_inputs = encoder.n_inputs() + covariates.statics.size();
+  Architecture architecture{{.widths = {ar_inputs}}};
   if (encoder.lags > 0 && !config.ar_layers.empty()) {
     std::ranges::copy(config.ar_layers, std::back_inserter(architecture.front().widths));
     architecture.push_back({.widths = {encoder.n_inputs(), outputs.horizon()}});
   }
-  std::vector<std::uint64_t>& widths = architecture.front().widths;
-  widths.push_back(outputs.size());
+  architecture.front().widths.push_back(outputs.size());
+  if (!covariates.lagged.empty()) {
+    Branch branch{.first_input = ar_inputs, .widths = {covariates.n_lagged_inputs()}};
+    std::ranges::copy(config.lagged_reg_layers, std::back_inserter(branch.widths));
+    branch.widths.push_back(outputs.size());
+    architecture.push_back(std::move(branch));
+  }
 
   require(count_parameters(architecture) <= most_parameters,
           "the network would have more than 50 million weights; lower `n_lags`, `n_forecasts` "
           "or `ar_layers`, or learn fewer `quantiles`");
   double cells = 0;
-  for (const std::uint64_t width : widths) cells += static_cast<double>(width) * config.batch_size;
+  for (const Branch& branch : architecture) {
+    for (const auto width : branch.widths) cells += static_cast<double>(width) * config.batch_size;
+  }
   require(cells <= most_batch_cells,
           "one batch would hold more than 200 million numbers; lower `batch_size`");
   return architecture;
 }
 
-FittedPtr serve(std::shared_ptr<const Learned> learned, const Panel& history) {
+std::shared_ptr<const FittedNeuralPanel> serve(std::shared_ptr<const Learned> learned,
+                                               const Panel& history,
+                                               const PanelCovariates& covariates) {
   const Encoder& encoder = learned->encoder;
   const ThreadLimit limit(learned->config.threads);
   std::vector<SeriesState> series(history.n_series());
@@ -180,25 +230,35 @@ FittedPtr serve(std::shared_ptr<const Learned> learned, const Panel& history) {
     series[i].key = history.key(i);
     series[i].scaler = encoder.scaler_of(history, i);
     series[i].absorb(encoder, history.values(i), 0);
+    series[i].statics.assign(covariates.statics(i).begin(), covariates.statics(i).end());
+    for (std::size_t k = 0; k < learned->covariates.lagged.size(); ++k) {
+      LaggedState& state = series[i].lagged.emplace_back();
+      state.spread = covariates.spread(k, i);
+      state.absorb(learned->covariates.lagged[k], covariates.lagged(k, i));
+    }
   });
   Notes notes = padding_notes(encoder, history);
-  return std::make_shared<FittedNeuralPanel>(std::move(learned), std::move(series),
-                                             std::move(notes));
+  return std::make_shared<Fitted>(std::move(learned), std::move(series), std::move(notes));
 }
 
 FittedPtr load(const NeuralPanel& config, Reader& global, Reader& series) {
   const auto encoder = global.read<Encoder>();
   const auto parameters = global.read<std::vector<float>>();
-  require_intact(encoder.is_valid() && encoder.lags <= parameters.size());
-  const Architecture architecture = architecture_of(config, encoder);
+  const auto covariates = global.read<CovariateEncoder>();
+  require_intact(encoder.is_valid() && covariates.is_valid() && encoder.lags <= parameters.size());
+  const Architecture architecture = architecture_of(config, encoder, covariates);
   require_intact(count_parameters(architecture) == static_cast<double>(parameters.size()));
-  auto learned = std::make_shared<Learned>(Learned{config, encoder, Network(architecture)});
+  auto learned =
+      std::make_shared<Learned>(Learned{config, encoder, covariates, Network(architecture)});
   learned->network.set_parameters(parameters);
 
   auto states = series.read<std::vector<SeriesState>>();
-  for (const SeriesState& state : states) require_intact(!state.recent.empty());
-  return std::make_shared<FittedNeuralPanel>(std::move(learned), std::move(states),
-                                             series.read<Notes>());
+  for (const SeriesState& state : states) {
+    require_intact(!state.recent.empty() && state.statics.size() == covariates.statics.size() &&
+                   state.lagged.size() == covariates.lagged.size());
+    for (const LaggedState& lagged : state.lagged) require_intact(!lagged.recent.empty());
+  }
+  return std::make_shared<Fitted>(std::move(learned), std::move(states), series.read<Notes>());
 }
 
 }  // namespace forepanel::neural

@@ -34,6 +34,13 @@ void require_window(const Panel& panel, std::size_t horizon) {
 
 }  // namespace
 
+void NeuralPanel::check() const {
+  if (backend == Backend::cpu) return;
+  const Value::Map given = to_options(*this);
+  fail(ErrorCode::unsupported, "the back end ", Value(given).find("backend")->text(),
+       " is not in this build; available: cpu");
+}
+
 std::vector<double> NeuralPanel::levels() const {
   std::vector<double> all = quantiles;
   all.push_back(0.5);
@@ -42,18 +49,25 @@ std::vector<double> NeuralPanel::levels() const {
   return all;
 }
 
-FittedPtr NeuralPanel::fit(const Panel& panel) const {
+FittedPtr NeuralPanel::fit(const Panel& panel) const { return fit_with(panel, {}); }
+
+std::shared_ptr<const FittedNeuralPanel> NeuralPanel::fit_with(
+    const Panel& panel, const Array<double, 2>& statics) const {
+  panel.require_length(1, name);
   panel.require_complete(name);
   require_window(panel, static_cast<std::size_t>(n_forecasts));
   const ThreadLimit limit(threads);
   const std::vector<std::size_t> order = order_by_key(panel);
   const auto encoder = neural::Encoder::choose(*this, panel, order);
-  const neural::Architecture architecture = neural::architecture_of(*this, encoder);
-  neural::Network network =
-      neural::train(*this, architecture, neural::Examples(*this, encoder, panel, order));
+  const Array<double, 2> all_statics = neural::static_inputs(panel, static_covariates, statics);
+  const auto side = neural::CovariateEncoder::choose(*this, encoder, all_statics, order);
+  const neural::Architecture architecture = neural::architecture_of(*this, encoder, side);
+  const neural::PanelCovariates covariates(side, panel, all_statics);
+  neural::Network network = neural::train(
+      *this, architecture, neural::Examples(*this, encoder, panel, covariates, order));
   return neural::serve(
-      std::make_shared<neural::Learned>(neural::Learned{*this, encoder, std::move(network)}),
-      panel);
+      std::make_shared<neural::Learned>(neural::Learned{*this, encoder, side, std::move(network)}),
+      panel, covariates);
 }
 
 FittedPtr NeuralPanel::load(Reader& global, Reader& series) const {

@@ -10,9 +10,6 @@ namespace {
 
 using Scaling = NeuralPanel::Scaling;
 
-/// A smaller unit has no reciprocal to speak of, and counts as 0.
-constexpr double smallest_unit = 1e-300;
-
 /// A quiet window's unit is at least this share of its series' usual change, so that an
 /// intermittent series keeps its scale through a run of zeros.
 constexpr double least_share = 0.5;
@@ -26,32 +23,6 @@ double sum_over(std::size_t count, Term term) {
 #pragma omp simd reduction(+ : sum)
   for (std::size_t i = 0; i < count; ++i) sum += term(i);
   return sum;
-}
-
-/// Mean and mean absolute deviation; exactly the value and 0 if all values are equal.
-Scaler describe(std::span<const double> values) {
-  const auto count = static_cast<double>(values.size());
-  const double last = values.back();
-  const double mean =
-      last + sum_over(values.size(), [=](std::size_t i) { return values[i] - last; }) / count;
-  return {mean, sum_over(values.size(), [=](std::size_t i) { return std::abs(values[i] - mean); }) /
-                    count};
-}
-
-std::span<const double> last_of(std::span<const double> values, std::size_t count) {
-  return values.last(std::min(count, values.size()));
-}
-
-/// Fills the end of `inputs` with scaled values, and the rest with the first of them.
-void fill_levels(std::span<const double> values, Scaler scaler, std::span<float> inputs) {
-  if (inputs.empty()) return;
-  values = last_of(values, inputs.size());
-  const std::span<float> known = inputs.last(values.size());
-  const double factor = 1 / scaler.unit;
-  for (std::size_t i = 0; i < known.size(); ++i) {
-    known[i] = to_float((values[i] - scaler.centre) * factor);
-  }
-  std::ranges::fill(inputs.first(inputs.size() - known.size()), known.front());
 }
 
 /// What scaling hides: how a window's spread and its series' usual change compare with its unit.
@@ -70,7 +41,7 @@ double encode_repeats(std::span<const double> cycle, std::span<float> inputs,
 
 double encode_levels(std::span<const double> window, double usual_change, std::span<float> inputs,
                      std::span<double> baseline) {
-  const auto [mean, spread] = describe(window);
+  const auto [mean, spread] = Scaler::of_window(window);
   const double unit = std::max(spread, least_share * usual_change);
   fill_levels(window, {mean, unit}, inputs.first(inputs.size() - n_summaries));
   summarize(spread, usual_change, unit, inputs.last(n_summaries));
@@ -81,7 +52,7 @@ double encode_levels(std::span<const double> window, double usual_change, std::s
 double encode_changes(std::span<const double> window, std::size_t season, double usual_change,
                       std::span<float> inputs, std::span<double> baseline) {
   const auto cycle = last_of(window, season);
-  const auto [mean, spread] = describe(cycle);
+  const auto [mean, spread] = Scaler::of_window(cycle);
   const std::size_t count = window.size() - cycle.size();
   const auto change = [=](std::size_t i) { return window[i + season] - window[i]; };
 
@@ -136,6 +107,26 @@ Scaler Scaler::of(const Panel& panel, std::span<const std::size_t> series) {
   double squares = 0;  // In units of the range, so that tiny ones do not vanish.
   each_value([&](double value) { squares += std::pow((value - mean) / range, 2); });
   return {mean, range * std::sqrt(squares / count)};
+}
+
+Scaler Scaler::of_window(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  const double last = values.back();
+  const double mean =
+      last + sum_over(values.size(), [=](std::size_t i) { return values[i] - last; }) / count;
+  return {mean, sum_over(values.size(), [=](std::size_t i) { return std::abs(values[i] - mean); }) /
+                    count};
+}
+
+void fill_levels(std::span<const double> values, Scaler scaler, std::span<float> inputs) {
+  if (inputs.empty()) return;
+  values = last_of(values, inputs.size());
+  const std::span<float> known = inputs.last(values.size());
+  const double factor = 1 / scaler.unit;
+  for (std::size_t i = 0; i < known.size(); ++i) {
+    known[i] = to_float((values[i] - scaler.centre) * factor);
+  }
+  std::ranges::fill(inputs.first(inputs.size() - known.size()), known.front());
 }
 
 Encoder Encoder::choose(const NeuralPanel& config, const Panel& panel,

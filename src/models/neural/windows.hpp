@@ -17,6 +17,14 @@ namespace forepanel::neural {
   return static_cast<float>(std::min(std::max(scaled, -1e6), 1e6));
 }
 
+/// A smaller unit has no reciprocal to speak of, and counts as 0.
+inline constexpr double smallest_unit = 1e-300;
+
+[[nodiscard]] inline std::span<const double> last_of(std::span<const double> values,
+                                                     std::size_t count) {
+  return values.last(std::min(count, values.size()));
+}
+
 /// A centre and a unit.
 struct Scaler {
   double centre = 0;
@@ -26,11 +34,17 @@ struct Scaler {
   /// values are equal.
   [[nodiscard]] static Scaler of(const Panel& panel, std::span<const std::size_t> series);
 
+  /// Mean and mean absolute deviation; exactly the value and 0 if all values are equal.
+  [[nodiscard]] static Scaler of_window(std::span<const double> values);
+
   static void fields(auto& self, auto&& visit) {
     visit("centre", self.centre);
     visit("unit", self.unit);
   }
 };
+
+/// Fills the end of `inputs` with scaled values, and the rest with the first of them.
+void fill_levels(std::span<const double> values, Scaler scaler, std::span<float> inputs);
 
 /// A series up to an origin.
 struct Past {
