@@ -22,6 +22,7 @@ class Writer;
 struct ComponentState {
   std::string id;
   Time last_time = 0;
+  Time trend_end = 0;  ///< The end of the training period, on this series' clock.
   double mean = 0;
   double scale = 0;             ///< The standard deviation; 0 for a constant series.
   std::vector<double> local;    ///< The series' own coefficients.
@@ -32,6 +33,7 @@ struct ComponentState {
   static void fields(auto& self, auto&& visit) {
     visit("id", self.id);
     visit("last_time", self.last_time);
+    visit("trend_end", self.trend_end);
     visit("mean", self.mean);
     visit("scale", self.scale);
     visit("local", self.local);

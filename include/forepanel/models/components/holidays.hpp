@@ -75,7 +75,7 @@ class HolidayTable {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
   /// Writes 1 or 0 for each name.
-  /// @throws Error with code `invalid_data` if `time` lies outside the years of the country.
+  /// @throws Error with code `invalid_data` if `time` lies after the years of the country.
   void mark(const Calendar& calendar, Time time, std::span<double> flags) const;
 
   void check_intact() const;
@@ -84,16 +84,16 @@ class HolidayTable {
     visit("names", self.names_);
     visit("days", self.days_);
     visit("owners", self.owners_);
-    visit("first_day", self.first_day_);
     visit("last_day", self.last_day_);
   }
 
  private:
+  static constexpr std::int64_t no_end = std::numeric_limits<std::int64_t>::max();
+
   std::vector<std::string> names_;
   std::vector<std::int64_t> days_;     ///< Ascending, since 1970; windows are written out.
   std::vector<std::uint32_t> owners_;  ///< (days), positions in `names_`
-  std::int64_t first_day_ = std::numeric_limits<std::int64_t>::min();
-  std::int64_t last_day_ = std::numeric_limits<std::int64_t>::max();
+  std::int64_t last_day_ = no_end;     ///< Of the years for which the country is known.
 };
 
 }  // namespace forepanel
