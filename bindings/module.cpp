@@ -6,6 +6,7 @@ void bind_core(nb::module_& m);
 void bind_panel(nb::module_& m);
 void bind_models(nb::module_& m);
 void bind_boost(nb::module_& m);
+void bind_components(nb::module_& m);
 void bind_scoring(nb::module_& m);
 void bind_pipeline(nb::module_& m);
 void bind_conformal(nb::module_& m);
@@ -38,6 +39,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_panel(m);
   bind_models(m);
   bind_boost(m);
+  bind_components(m);
   bind_scoring(m);
   bind_pipeline(m);
   bind_conformal(m);

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
 from forepanel import _core
+from forepanel._holidays import check_holiday_names, with_holiday_records
 from forepanel._labels import Labels
 from forepanel._saving import Saveable
 from forepanel.errors import NotFittedError
@@ -27,7 +28,7 @@ class Forecaster(Saveable):
     def __init__(self, *args: Any, **options: Any) -> None:
         if args:
             options = self.__signature__.bind_partial(*args, **options).arguments
-        self._model = _core.make_model(self.model_name, options)
+        self._model = _core.make_model(self.model_name, with_holiday_records(options))
         self._fitted: _core.Forecaster | None = None
         self._labels = Labels()
         self._roles: dict[str, str] = {}
@@ -47,6 +48,8 @@ class Forecaster(Saveable):
             If some series cannot be fitted; ``error.series`` holds their ids.
         """
         frame = self._as_frame(data)
+        labels = frame._labels
+        check_holiday_names(self.get_params(), [labels.id_col, labels.time_col, labels.target_col])
         with frame._labels.errors():
             self._fitted = _core.Forecaster(self._model, frame._panel)
         self._labels, self._roles, self._frame = frame._labels, frame._roles, frame
@@ -109,7 +112,8 @@ class Forecaster(Saveable):
 
     def set_params(self, **options: Any) -> Self:
         """Change options, which discards the fit, and return the model."""
-        self._model = _core.make_model(self.model_name, self.get_params() | options)
+        options = self.get_params() | with_holiday_records(options)
+        self._model = _core.make_model(self.model_name, options)
         self._fitted = self._frame = None
         return self
 

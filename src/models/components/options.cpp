@@ -5,19 +5,19 @@
 
 namespace forepanel {
 
-Value detail::Codec<Seasonality>::write(const Seasonality& field, const Rule& /*rule*/) {
+Value detail::Codec<FourierSeason>::write(const FourierSeason& field, const Rule& /*rule*/) {
   Value::List parts{field.name, field.period, field.fourier_order};
   if (field.condition_name) parts.emplace_back(*field.condition_name);
   return parts;
 }
 
-Seasonality detail::Codec<Seasonality>::read(const Value& value, std::string_view name,
-                                             const Rule& rule) {
+FourierSeason detail::Codec<FourierSeason>::read(const Value& value, std::string_view name,
+                                                 const Rule& rule) {
   const auto* parts = value.get_if<Value::List>();
   if (parts == nullptr || parts->size() < 3 || parts->size() > 4) {
     reject_option(name, "a list of (name, period, fourier_order[, condition_name])", value);
   }
-  Seasonality field{
+  FourierSeason field{
       .name = read_text((*parts)[0], name, rule),
       .period = read_real((*parts)[1], "period", between(1e-9, 1e9)),
       .fourier_order = Codec<int>::read((*parts)[2], "fourier_order",
@@ -30,7 +30,7 @@ Seasonality detail::Codec<Seasonality>::read(const Value& value, std::string_vie
 
 void ComponentOptions::check() const {
   std::set<std::string> names;
-  for (const Seasonality& seasonality : seasonalities()) {
+  for (const FourierSeason& seasonality : seasonalities()) {
     require(!seasonality.name.empty(), "a seasonality needs a name");
     require(names.insert(seasonality.name).second, "two seasonalities are named '",
             seasonality.name, "'; rename one");
@@ -47,8 +47,8 @@ void ComponentOptions::check() const {
           "`country_holiday_years` is empty; name some years or leave it out");
 }
 
-std::vector<Seasonality> ComponentOptions::seasonalities() const {
-  std::vector<Seasonality> all;
+std::vector<FourierSeason> ComponentOptions::seasonalities() const {
+  std::vector<FourierSeason> all;
   if (daily_fourier_order > 0) all.push_back({"daily", 1, daily_fourier_order});
   if (weekly_fourier_order > 0) all.push_back({"weekly", 7, weekly_fourier_order});
   if (yearly_fourier_order > 0) all.push_back({"yearly", 365.25, yearly_fourier_order});
@@ -58,7 +58,7 @@ std::vector<Seasonality> ComponentOptions::seasonalities() const {
 
 std::vector<std::string> ComponentOptions::columns() const {
   std::set<std::string> names;
-  for (const Seasonality& seasonality : custom_seasonalities) {
+  for (const FourierSeason& seasonality : custom_seasonalities) {
     if (seasonality.condition_name) names.insert(*seasonality.condition_name);
   }
   for (const auto& event : events) names.insert(event.first);

@@ -14,7 +14,7 @@
 namespace forepanel {
 
 /// A cycle of Fourier terms. As an option it reads (name, period, order[, condition_name]).
-struct Seasonality {
+struct FourierSeason {
   std::string name;
   double period = 1;  ///< In days; on integer time, in its units.
   int fourier_order = 1;
@@ -22,9 +22,9 @@ struct Seasonality {
 };
 
 template <>
-struct detail::Codec<Seasonality> {
-  static Value write(const Seasonality& field, const Rule& rule);
-  static Seasonality read(const Value& value, std::string_view name, const Rule& rule);
+struct detail::Codec<FourierSeason> {
+  static Value write(const FourierSeason& field, const Rule& rule);
+  static FourierSeason read(const Value& value, std::string_view name, const Rule& rule);
   static std::string type(const Rule& /*rule*/) { return "Sequence[Any]"; }
 };
 
@@ -46,7 +46,7 @@ struct ComponentOptions : HolidayOptions {
   int daily_fourier_order = 0;
   int weekly_fourier_order = 0;
   int yearly_fourier_order = 0;
-  std::vector<Seasonality> custom_seasonalities;
+  std::vector<FourierSeason> custom_seasonalities;
   Mode seasonality_mode = Mode::additive;
   std::map<std::string, std::vector<int>> events;
   Mode event_mode = Mode::additive;
@@ -98,7 +98,7 @@ struct ComponentOptions : HolidayOptions {
   void check() const;
 
   /// The built-in seasonalities that have an order, then the custom ones.
-  [[nodiscard]] std::vector<Seasonality> seasonalities() const;
+  [[nodiscard]] std::vector<FourierSeason> seasonalities() const;
 
   /// The covariates that are read, sorted: conditions, events and future regressors.
   [[nodiscard]] std::vector<std::string> columns() const;
