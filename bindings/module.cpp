@@ -9,6 +9,7 @@ void bind_boost(nb::module_& m);
 void bind_components(nb::module_& m);
 void bind_scoring(nb::module_& m);
 void bind_pipeline(nb::module_& m);
+void bind_validation(nb::module_& m);
 void bind_conformal(nb::module_& m);
 void bind_conformal_transfer(nb::module_& m);
 void bind_conformal_panels(nb::module_& m);
@@ -42,6 +43,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_components(m);
   bind_scoring(m);
   bind_pipeline(m);
+  bind_validation(m);
   bind_conformal(m);
   bind_conformal_transfer(m);
   bind_conformal_panels(m);

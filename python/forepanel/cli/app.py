@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import forepanel
-from forepanel.cli import forecast
+from forepanel.cli import forecast, validate
 from forepanel.cli.flags import respell
 from forepanel.cli.terminal import printable
 from forepanel.errors import ForepanelError
@@ -24,6 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("forecast")(forecast.command)
+app.command("validate")(validate.command)
 
 
 def _show_version(is_asked: bool) -> None:
@@ -49,7 +50,8 @@ def run(arguments: Sequence[str] | None) -> int:
     given = list(sys.argv[1:] if arguments is None else arguments)
     command = typer.main.get_command(app)
     try:
-        return int(command.main(given or ["--help"], "forepanel", standalone_mode=False) or 0)
+        status = command.main(given or ["--help"], "forepanel", standalone_mode=False, obj=given)
+        return int(status or 0)
     except typer.TyperException as error:
         message = f"{error.format_message()} See --help."
     except ForepanelError as error:

@@ -20,6 +20,11 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def described(metavar: str, description: str) -> Any:
+    """The annotation of a flag that is not one of the core's options."""
+    return typer.Option(metavar=metavar, help=description, show_default=False)
+
+
 def respell(message: str, names: Container[str]) -> str:
     """Rewrite `name` and `name=value` in backticks as one would type them."""
 

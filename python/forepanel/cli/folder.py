@@ -16,12 +16,15 @@ from forepanel.errors import DataError
 class OutputFolder:
     """Checks at once that the files can be written, and changes nothing until `writing`.
 
-    `marks` maps each file's name to bytes that its first line holds. A file of that name
-    without them is the user's own, and is not replaced.
+    `marks` maps each file's name to bytes that its first lines hold. A file of that name
+    without them is the user's own, and is not replaced. Messages name `option` as the way out.
     """
 
-    def __init__(self, path: Path, marks: Mapping[str, bytes], source: Path) -> None:
+    def __init__(
+        self, path: Path, marks: Mapping[str, bytes], source: Path | None, option: str = "out"
+    ) -> None:
         self._path, self._marks, self._source = path, marks, source
+        self._option = option
         with self._staging():
             pass
 
@@ -42,7 +45,7 @@ class OutputFolder:
         try:
             created = [p for p in (self._path, *self._path.parents) if not p.exists()]
             if not created and not self._path.is_dir():
-                raise DataError(f"{self._path} is a file; give `out` a folder")
+                raise DataError(f"{self._path} is a file; give `{self._option}` a folder")
             self._path.mkdir(parents=True, exist_ok=True)
             for name, mark in self._marks.items():
                 self._require_ours(self._path / name, mark)
@@ -51,7 +54,7 @@ class OutputFolder:
         except OSError as error:
             raise DataError(
                 f"cannot write to {self._path}: {(error.strerror or str(error)).lower()}; choose "
-                "another folder with `out`"
+                f"another folder with `{self._option}`"
             ) from None
         finally:
             for folder in created:
@@ -61,14 +64,17 @@ class OutputFolder:
     def _require_ours(self, path: Path, mark: bytes) -> None:
         if not path.exists():
             return
-        if os.path.exists(self._source) and path.samefile(self._source):  # noqa: PTH110
-            raise DataError(f"{path} is the input and would be overwritten; change `out`")
+        if self._source and os.path.exists(self._source) and path.samefile(self._source):  # noqa: PTH110
+            raise DataError(
+                f"{path} is the input and would be overwritten; change `{self._option}`"
+            )
         if path.is_file():
             with path.open("rb") as file:
-                if mark in file.readline(4096):
+                if mark in b"".join(file.readline(4096) for _ in mark.splitlines()):
                     return
         raise DataError(
-            f"{path} is not from an earlier run and would be overwritten; move it or change `out`"
+            f"{path} is not from an earlier run and would be overwritten; move it or change "
+            f"`{self._option}`"
         )
 
     def _swap(self, staging: Path) -> None:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import forepanel
 from forepanel import _core
-from forepanel.cli.flags import flag, given_options, respell, with_flags
+from forepanel.cli import source
+from forepanel.cli.flags import described, flag, given_options, respell, with_flags
 from forepanel.cli.folder import OutputFolder
-from forepanel.cli.terminal import progress_bar, show_facts, show_table
+from forepanel.cli.terminal import count_of, progress_bar, show_facts, show_table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -34,32 +35,19 @@ _BOARD_COLUMNS = ("rank", "model", "mase", "scaled_pinball", "scaled_crps", "n_c
 _NOTE_KINDS_SHOWN = 5
 
 
-def _text(metavar: str, description: str) -> Any:
-    return typer.Option(metavar=metavar, help=description, show_default=False)
-
-
 @with_flags(_OPTIONS)
 def command(
     context: typer.Context,
-    file: Annotated[
-        Path,
-        typer.Argument(
-            metavar="FILE", help="CSV, TSV (also gzipped) or Parquet: a row per series and time."
-        ),
-    ],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=source.FILE_HELP)],
     *,
-    horizon: Annotated[str, _text("N", "Steps to forecast.")],
-    out: Annotated[Path, _text("DIR", "Folder for the results; an earlier run is replaced.")],
-    id_col: Annotated[str | None, _text("NAME", "Column that names the series.")] = None,
-    time_col: Annotated[str | None, _text("NAME", "Column of dates or integer steps.")] = None,
-    target_col: Annotated[str | None, _text("NAME", "Column to forecast.")] = None,
-    date_format: Annotated[
-        str | None, _text("FORMAT", "A pattern such as %d/%m/%Y, or excel, unix, unix-ms or steps.")
-    ] = None,
-    decimal: Annotated[
-        Literal["point", "comma"] | None, _text("point|comma", "The decimal mark.")
-    ] = None,
-    encoding: Annotated[str | None, _text("NAME", "Such as cp1252. Default: UTF-8.")] = None,
+    horizon: Annotated[str, described("N", "Steps to forecast.")],
+    out: Annotated[Path, described("DIR", "Folder for the results; an earlier run is replaced.")],
+    id_col: source.IdCol = None,
+    time_col: source.TimeCol = None,
+    target_col: source.TargetCol = None,
+    date_format: source.DateFormat = None,
+    decimal: source.Decimal = None,
+    encoding: source.Encoding = None,
     **flags: Any,
 ) -> None:
     """Backtest several models on a file, rank them, and forecast with intervals.
@@ -121,18 +109,17 @@ def _write(folder: OutputFolder, run: Run, table: Table, flags: set[str]) -> pl.
 
 
 def _show(run: Run, table: Table, notes: pl.DataFrame, out: Path) -> None:
-    summary, columns = run.summary, table.columns
-    series = "no id (one series)" if columns.id is None else f"id {columns.id!r}"
+    summary = run.summary
     season = summary["season_length"]
     facts = [
         ("Data", f"{summary['n_series']:,} series, {summary['n_rows']:,} rows"),
-        ("Columns", f"{series}, time {columns.time!r}, target {columns.target!r}"),
+        source.columns_fact(table.columns),
         *_unused(table),
         ("Frequency", summary["frequency"]),
         ("Season", f"{season} steps" if season > 1 else "none (set one with --season-length)"),
         (
             "Backtest",
-            f"{_count(summary['n_windows'], 'window')} of {_count(summary['horizon'], 'step')}",
+            f"{count_of(summary['n_windows'], 'window')} of {count_of(summary['horizon'], 'step')}",
         ),
     ]
     show_facts(facts)
@@ -173,7 +160,3 @@ def _note_kinds(notes: pl.DataFrame) -> list[tuple[str, str]]:
     if hidden := sum(map(len, kinds[_NOTE_KINDS_SHOWN:])):
         lines.append(("Note", f"{hidden:,} more in notes.csv"))
     return lines
-
-
-def _count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}" + ("" if n == 1 else "s")

@@ -25,6 +25,11 @@ def printable(text: str) -> str:
     )
 
 
+def count_of(n: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
+    return f"{n:,} {noun}" + ("" if n == 1 else "s")
+
+
 def show_facts(facts: Sequence[tuple[str, str]]) -> None:
     """Print labelled lines. They are not wrapped, so that a path can be copied."""
     for label, text in facts:

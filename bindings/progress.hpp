@@ -1,0 +1,15 @@
+#pragma once
+
+#include "support.hpp"
+
+namespace forepanel::bindings {
+
+/// Reports to a Python callable or None, which the caller keeps alive.
+inline Monitor::Progress progress_to(nb::handle progress) {
+  return [progress](std::string_view stage, double fraction) {
+    const nb::gil_scoped_acquire acquire;
+    if (!progress.is_none()) progress(stage, fraction);
+  };
+}
+
+}  // namespace forepanel::bindings
