@@ -44,7 +44,7 @@ class Evaluator {
         const Time time = calendar.shift(state.last_time, static_cast<std::int64_t>(step) + 1);
         features.check_value(c, joined_.back(), state.id, i, time, true);
       }
-      inputs_.columns.push_back(std::span(joined_).last(width));
+      inputs_.columns.emplace_back(std::span(joined_).last(width));
     }
   }
 

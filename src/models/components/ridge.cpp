@@ -152,7 +152,7 @@ class Solver {
     std::vector<Moments> blocks((n_series() + grain() - 1) / grain());
     parallel_blocks(n_series(), grain(), [&](std::size_t begin, std::size_t end) {
       Moments& moments = blocks[begin / grain()];
-      moments.fill(system_of(n));
+      moments = {system_of(n), system_of(n), system_of(n)};
       CrossProducts sums(all_, all_.size());
       Matrix system = system_of(unknowns.size());
       for (std::size_t i = begin; i < end; ++i) {
