@@ -7,6 +7,7 @@ void bind_panel(nb::module_& m);
 void bind_models(nb::module_& m);
 void bind_boost(nb::module_& m);
 void bind_components(nb::module_& m);
+void bind_lanes(nb::module_& m);
 void bind_scoring(nb::module_& m);
 void bind_pipeline(nb::module_& m);
 void bind_validation(nb::module_& m);
@@ -41,6 +42,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_models(m);
   bind_boost(m);
   bind_components(m);
+  bind_lanes(m);
   bind_scoring(m);
   bind_pipeline(m);
   bind_validation(m);

@@ -7,8 +7,11 @@ from typing import Any
 
 from forepanel import _core
 from forepanel._forecaster import CLASSES, Forecaster
+from forepanel._lanes import LaneForecaster
 from forepanel._neural import NeuralForecaster
 from forepanel._options import Option, describe, parameters
+
+_BASES = {"neural_panel": NeuralForecaster, "lane_neural_panel": LaneForecaster}
 
 
 def list_models() -> list[str]:
@@ -38,8 +41,7 @@ def _define(name: str, class_name: str, summary: str, options: list[Option]) -> 
         "model_name": name,
     }
     namespace |= {option["name"]: _option_property(option) for option in options}
-    base = NeuralForecaster if "lagged_regressors" in namespace else Forecaster
-    return type(class_name, (base,), namespace)
+    return type(class_name, (_BASES.get(name, Forecaster),), namespace)
 
 
 CLASSES.update((entry[0], _define(*entry)) for entry in _core.registered_models())

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from forepanel._forecaster import Forecaster as Forecaster
+from forepanel._lanes import LaneForecaster as LaneForecaster
 from forepanel._neural import NeuralForecaster as NeuralForecaster
 
 def list_models() -> list[str]: ...
@@ -219,3 +220,98 @@ class NeuralPanelForecaster(NeuralForecaster):
     backend: Literal["cpu", "cuda", "rocm", "metal"]
     seed: int
     threads: int | None
+
+class LaneNeuralPanelForecaster(LaneForecaster):
+    """The neural panel model for origin-destination lanes, including those without history.
+
+    Parameters
+    ----------
+    n_lags : int | Literal['auto'], default 'auto'
+        Past values that the network reads. Auto follows the season and the horizon. Must be at least 0 and at most 100000.
+    n_forecasts : int, default 1
+        Steps that the network forecasts. Must be at least 1 and at most 100000.
+    quantiles : Sequence[float], default [0.5]
+        Levels to learn. The median is always among them. Must be above 0 and below 1.
+    season_length : int | None, default None
+        Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
+    ar_layers : Sequence[int], default [128, 128]
+        Widths of the hidden layers. Without any, the network is linear. Must be at least 1 and at most 4096.
+    static_covariates : Sequence[str], default []
+        Columns with one value for each series, which the network reads beside the lags.
+    lagged_regressors : Mapping[str, int], default {}
+        Columns that are known only up to the origin, each with the number of lags to read. Must be at least 1 and at most 100000.
+    lagged_reg_layers : Sequence[int], default []
+        Hidden widths of the network on lagged regressors. Without any, it is linear. Must be at least 1 and at most 4096.
+    scaling : Literal['window', 'series', 'global'], default 'window'
+        Whether values are scaled by their window, their series or the whole panel.
+    loss : Literal['smooth_l1', 'mse', 'mae', 'pinball'], default 'smooth_l1'
+        Loss of the median. Other levels always use the pinball loss.
+    epochs : int | None, default None
+        Passes over the windows. If given, it replaces max_steps and early stopping. Must be at least 1 and at most 1000000.
+    max_steps : int, default 2000
+        Most batches in one training. Must be at least 1.
+    batch_size : int, default 256
+        Windows in one batch. Must be at least 1 and at most 65536.
+    learning_rate : float, default 0.005
+        Peak rate of AdamW. Must be above 0 and at most 1.
+    weight_decay : float, default 0.5
+        Decoupled decay of the weights. Must be at least 0 and at most 100.
+    early_stopping : bool, default True
+        On a small panel, choose the number of batches on held-out rows.
+    newer_sample_weight : bool, default False
+        Weigh rows from 0.5 for the oldest up to 1 for the newest.
+    backend : Literal['cpu', 'cuda', 'rocm', 'metal'], default 'cpu'
+        Where the networks run at prediction. This build has only cpu.
+    seed : int, default 0
+        Seed of the first weights and of the batches. Must be at least 0.
+    threads : int | None, default None
+        Threads to use; results do not depend on it. Default: all. Must be at least 1 and at most 1024.
+    embedding_dim : int, default 8
+        Principal components that describe a lane, its origin and its destination. Must be at least 1 and at most 256.
+    """
+    def __init__(
+        self,
+        *,
+        n_lags: int | Literal["auto"] = "auto",
+        n_forecasts: int = 1,
+        quantiles: Sequence[float] = [0.5],
+        season_length: int | None = None,
+        ar_layers: Sequence[int] = [128, 128],
+        static_covariates: Sequence[str] = [],
+        lagged_regressors: Mapping[str, int] = {},
+        lagged_reg_layers: Sequence[int] = [],
+        scaling: Literal["window", "series", "global"] = "window",
+        loss: Literal["smooth_l1", "mse", "mae", "pinball"] = "smooth_l1",
+        epochs: int | None = None,
+        max_steps: int = 2000,
+        batch_size: int = 256,
+        learning_rate: float = 0.005,
+        weight_decay: float = 0.5,
+        early_stopping: bool = True,
+        newer_sample_weight: bool = False,
+        backend: Literal["cpu", "cuda", "rocm", "metal"] = "cpu",
+        seed: int = 0,
+        threads: int | None = None,
+        embedding_dim: int = 8,
+    ) -> None: ...
+    n_lags: int | Literal["auto"]
+    n_forecasts: int
+    quantiles: Sequence[float]
+    season_length: int | None
+    ar_layers: Sequence[int]
+    static_covariates: Sequence[str]
+    lagged_regressors: Mapping[str, int]
+    lagged_reg_layers: Sequence[int]
+    scaling: Literal["window", "series", "global"]
+    loss: Literal["smooth_l1", "mse", "mae", "pinball"]
+    epochs: int | None
+    max_steps: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    early_stopping: bool
+    newer_sample_weight: bool
+    backend: Literal["cpu", "cuda", "rocm", "metal"]
+    seed: int
+    threads: int | None
+    embedding_dim: int

@@ -9,6 +9,22 @@
 
 namespace forepanel {
 
+Table to_table(const Origins& origins, const Forecast& forecast, std::span<const double> levels) {
+  std::vector<double> quantiles = interval_quantiles(levels);
+  if (levels.empty()) {
+    std::ranges::remove_copy(forecast.own_levels(), std::back_inserter(quantiles), 0.5);
+  }
+  Table table = origins.future_rows(forecast.horizon());
+  std::vector<std::int64_t> steps(table.n_rows());
+  for (std::size_t row = 0; row < steps.size(); ++row) {
+    steps[row] = static_cast<std::int64_t>(row % forecast.horizon()) + 1;
+  }
+  table.add_integers("step", std::move(steps));
+  add_forecast_columns(table, forecast.mean(), forecast.median(), forecast.quantiles(quantiles),
+                       quantiles);
+  return table;
+}
+
 Forecaster::Forecaster(ModelPtr model, const Panel& panel)
     : model_(std::move(model)), fitted_(model_->fit(panel)), origins_(Origins::of(panel)) {}
 
@@ -44,20 +60,7 @@ Forecast Forecaster::forecast(std::int64_t horizon, const Future& future) const 
 
 Table Forecaster::predict(std::int64_t horizon, const Future& future,
                           std::span<const double> levels) const {
-  std::vector<double> quantiles = interval_quantiles(levels);
-  const Forecast result = forecast(horizon, future);
-  if (levels.empty()) {
-    std::ranges::remove_copy(result.own_levels(), std::back_inserter(quantiles), 0.5);
-  }
-  Table table = origins_.future_rows(result.horizon());
-  std::vector<std::int64_t> steps(table.n_rows());
-  for (std::size_t row = 0; row < steps.size(); ++row) {
-    steps[row] = static_cast<std::int64_t>(row % result.horizon()) + 1;
-  }
-  table.add_integers("step", std::move(steps));
-  add_forecast_columns(table, result.mean(), result.median(), result.quantiles(quantiles),
-                       quantiles);
-  return table;
+  return to_table(origins_, forecast(horizon, future), levels);
 }
 
 Forecaster Forecaster::advance(const Panel& new_rows) const {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "forepanel/models/boost/lag_boost.hpp"
+#include "forepanel/models/lanes/lane_neural_panel.hpp"
 #include "forepanel/models/local/naive.hpp"
 #include "forepanel/models/local/theta.hpp"
 #include "forepanel/models/neural/neural_panel.hpp"
@@ -17,11 +18,12 @@ constexpr ModelEntry entry() {
 }
 
 constexpr std::array entries = {
-    entry<Naive>(),          //
-    entry<SeasonalNaive>(),  //
-    entry<Theta>(),          //
-    entry<LagBoost>(),       //
-    entry<NeuralPanel>(),    //
+    entry<Naive>(),            //
+    entry<SeasonalNaive>(),    //
+    entry<Theta>(),            //
+    entry<LagBoost>(),         //
+    entry<NeuralPanel>(),      //
+    entry<LaneNeuralPanel>(),  //
 };
 
 }  // namespace

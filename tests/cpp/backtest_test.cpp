@@ -19,7 +19,7 @@ Panel dated_panel(const std::vector<std::pair<int, int>>& spans) {
   PanelData data{.calendar = Calendar::parse("D"), .offsets = {0}};
   Random random(1);
   for (const auto& [start, length] : spans) {
-    data.ids.push_back(concat("s", data.ids.size()));
+    data.ids.push_back(concat("hub:s", data.ids.size()));
     data.starts.push_back(start * day);
     double level = 100;
     for (int t = 0; t < length; ++t) data.values.push_back(level += random.normal());

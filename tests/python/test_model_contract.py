@@ -20,8 +20,14 @@ def model(request):
     return model.set_params(**{k: v for k, v in wanted.items() if k in model.get_params()})
 
 
+@pytest.fixture
+def ragged_df(ragged_df):
+    """With ids that every model accepts, which means lanes."""
+    return ragged_df.assign(unique_id="hub:" + ragged_df["unique_id"])
+
+
 def panel_of(**series):
-    rows = [(name, t, y) for name, values in series.items() for t, y in enumerate(values)]
+    rows = [(f"hub:{name}", t, y) for name, values in series.items() for t, y in enumerate(values)]
     df = pd.DataFrame(rows, columns=["unique_id", "ds", "y"])
     return fp.ForecastFrame.from_frame(df, season_length=4)
 
@@ -56,7 +62,7 @@ def test_advancing_in_steps_equals_advancing_at_once(model, ragged_df):
     past, new = (part for _, part in ragged_df.groupby(ragged_df["ds"] > "2024-06-20"))
     at_once = model.fit(past).advance(new).predict(HORIZON)
     model.fit(past)
-    for _, rows in new.groupby([new["ds"] > "2024-06-23", new["unique_id"] > "s2"]):
+    for _, rows in new.groupby([new["ds"] > "2024-06-23", new["unique_id"] > "hub:s2"]):
         model.advance(rows)
     pd.testing.assert_frame_equal(model.predict(HORIZON), at_once)
     assert at_once["ds"].min() == pd.Timestamp("2024-07-01")

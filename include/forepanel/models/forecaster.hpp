@@ -10,6 +10,10 @@
 
 namespace forepanel {
 
+/// `forecast`, of the series of `origins`, in the long form of `Forecaster::predict`.
+[[nodiscard]] Table to_table(const Origins& origins, const Forecast& forecast,
+                             std::span<const double> levels = {});
+
 /// A fitted model that knows its series and their dates.
 class Forecaster {
  public:
