@@ -4,7 +4,7 @@ Only NumPy and pandas are used, which every peer's environment has.
 """
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +59,12 @@ class Split:
     horizon: int
     #: The part of the whole set's rows that it holds, for ``Trial.share``.
     share: float
+
+    def dated(self, freq: str) -> "Split":
+        """With integer time turned into dates from 2000 on, for peers that need them."""
+        dates = pd.date_range("2000-01-01", periods=self.test["ds"].max() + 1, freq=freq)
+        train, test = (part.assign(ds=dates[part["ds"]]) for part in (self.train, self.test))
+        return replace(self, train=train, test=test, freq=freq)
 
     def accuracy(self, forecast: Any, column: str) -> dict[str, float]:
         """MASE and sMAPE as in the M4 competition: a mean for each series, then over series.

@@ -12,6 +12,9 @@ from forepanel.errors import UnsupportedCapability
 # OpenMP's threads do not survive a fork, and a child that asks for them hangs.
 _IMPORTED_BY = os.getpid()
 
+# Histograms are built faster by row, but only those by column are the same on any thread count.
+_ROWS_FOR_THREADS = 150_000
+
 
 def train(
     features: NDArray[np.float32],
@@ -34,6 +37,7 @@ def train(
             "install it with: pip install 'forepanel[boost]'"
         ) from error
 
+    is_large = len(targets) >= _ROWS_FOR_THREADS
     settings = {
         "objective": "regression",
         "learning_rate": learning_rate,
@@ -43,9 +47,12 @@ def train(
         "min_gain_to_split": min_gain,
         "bin_construct_sample_cnt": 20_000,  # Ample for 255 bins, and a tenth of the sorting.
         "feature_pre_filter": False,
+        "is_enable_sparse": False,
+        "enable_bundle": False,
+        "metric": "None",
         "deterministic": True,
-        "force_col_wise": True,  # Sums by column do not depend on the threads.
-        "num_threads": threads if os.getpid() == _IMPORTED_BY else 1,
+        "force_col_wise" if is_large else "force_row_wise": True,
+        "num_threads": threads if is_large and os.getpid() == _IMPORTED_BY else 1,
         "verbosity": -1,
     }
     rows = lightgbm.Dataset(features, targets, weight=weights)
