@@ -43,8 +43,9 @@ def cartoboost(network: str) -> Trial:
     return cartoboost_trial(lambda: NeuralPanelForecaster(**options), sample())
 
 
-def neuralprophet_trial(network: str, threads: int, batch_size: int | None) -> Trial:
-    """No rate search, trend, seasonal terms, metrics, logs or checkpoints."""
+@contestant("NeuralProphet", peer="neuralprophet", settings=grid(threads=[1, 2]))
+def neuralprophet(network: str, threads: int) -> Trial:
+    """Our batch size; no rate search, trend, seasonal terms, metrics, logs or checkpoints."""
     import torch
     from neuralprophet import NeuralProphet, set_log_level, set_random_seed
 
@@ -57,7 +58,7 @@ def neuralprophet_trial(network: str, threads: int, batch_size: int | None) -> T
         set_random_seed(0)
         model = NeuralProphet(
             **NETWORKS[network] | changes,
-            batch_size=batch_size,
+            batch_size=256,
             learning_rate=0.005,
             growth="off",
             yearly_seasonality=False,
@@ -80,13 +81,3 @@ def neuralprophet_trial(network: str, threads: int, batch_size: int | None) -> T
         score=score,
         warm_up=lambda: forecast(subsample(split.train, 2), epochs=1),
     )
-
-
-@contestant("NeuralProphet, our batch size", peer="neuralprophet", settings=grid(threads=[1, 2]))
-def neuralprophet(network: str, threads: int) -> Trial:
-    return neuralprophet_trial(network, threads, 256)
-
-
-@contestant("NeuralProphet, its batch size", peer="neuralprophet")
-def neuralprophet_by_default(network: str) -> Trial:
-    return neuralprophet_trial(network, 1, None)
