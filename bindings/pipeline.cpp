@@ -30,18 +30,20 @@ void bind_pipeline(nb::module_& m) {
 
   m.def(
       "run_forecast",
-      [](const Rows& rows, const nb::dict& given, nb::handle progress) {
+      [](const Rows& rows, const Rows* future, const nb::dict& given, nb::handle progress) {
         return watched(given, progress,
-                       [&](const auto& options) { return run_forecast(rows, options); });
+                       [&](const auto& options) { return run_forecast(rows, options, future); });
       },
-      "rows"_a, "options"_a, "progress"_a.none());
+      "rows"_a, "future"_a.none(), "options"_a, "progress"_a.none());
   m.def(
       "run_forecast_on",
-      [](const Panel& panel, const Notes& notes, const nb::dict& given, nb::handle progress) {
-        return watched(given, progress,
-                       [&](const auto& options) { return run_forecast(panel, options, notes); });
+      [](const Panel& panel, const Notes& notes, const Rows* future, const nb::dict& given,
+         nb::handle progress) {
+        return watched(given, progress, [&](const auto& options) {
+          return run_forecast(panel, options, future, notes);
+        });
       },
-      "panel"_a, "notes"_a, "options"_a, "progress"_a.none());
+      "panel"_a, "notes"_a, "future"_a.none(), "options"_a, "progress"_a.none());
 }
 
 }  // namespace forepanel::bindings

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -50,6 +50,16 @@ def _plain_pandas(data: Any) -> Any:
     if periods:
         data = data.assign(**{name: data[name].dt.to_timestamp() for name in periods})
     return data if all(isinstance(name, str) for name in data.columns) else data.rename(columns=str)
+
+
+def covariate_roles(**columns_by_role: Sequence[str]) -> dict[str, str]:
+    """The role of each column that is listed under one."""
+    roles: dict[str, str] = {}
+    for role, names in columns_by_role.items():
+        for name in [names] if isinstance(names, str) else names:
+            if roles.setdefault(name, role) != role:
+                raise DataError(f"column {name!r} has two roles; give it one")
+    return roles
 
 
 def to_long_table(

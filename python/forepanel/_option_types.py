@@ -211,6 +211,8 @@ class RunOptions(TypedDict, total=False):
     """What an absent date or an empty target means."""
     duplicates: Literal["error", "sum"]
     """What to do with several rows for one series and time."""
+    country: str | None
+    """Country whose public holidays to learn, such as US, or US-CA for one state."""
     allow_negative: bool
     """Allow negative numbers for a series that was never negative."""
     threads: int | None

@@ -72,20 +72,15 @@ class ForecastFrame:
             finite number, a duplicate row or a gap.
         """
         from forepanel._columns import infer_columns
-        from forepanel._frames import as_frame, to_long_table
+        from forepanel._frames import as_frame, covariate_roles, to_long_table
 
         frame = as_frame(df)
-        by_role = {
-            "static": static_covariates,
-            "known_future": known_future_covariates,
-            "historical": historical_covariates,
-        }
-        pairs = [
-            (name, role)
-            for role, names in by_role.items()
-            for name in ([names] if isinstance(names, str) else names)
-        ]
-        taken = [name for name, _ in pairs] + ([sample_weight_col] if sample_weight_col else [])
+        roles = covariate_roles(
+            static=static_covariates,
+            known_future=known_future_covariates,
+            historical=historical_covariates,
+        )
+        taken = list(roles) + ([sample_weight_col] if sample_weight_col else [])
         named = [*taken, *filter(None, [timestamp_col, target_col, series_id_col])]
         if twice := [name for name in named if named.count(name) > 1]:
             raise DataError(f"column {twice[0]!r} has two roles; give it one")
@@ -98,7 +93,6 @@ class ForecastFrame:
                 taken=taken,
             )
             series_id_col, timestamp_col, target_col = columns.id, columns.time, columns.target
-        roles = dict(pairs)
         table = to_long_table(
             frame,
             series_id_col,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from forepanel._columns import Columns
+    from forepanel._frames import LongTable
     from forepanel._option_types import RunOptions
 
 _SETTINGS = [option for option in _core.run_options() if option["name"] != "horizon"]
@@ -106,6 +107,9 @@ def forecast(
     id_col: str | None = None,
     time_col: str | None = None,
     target_col: str | None = None,
+    known_future: Sequence[str] = (),
+    historical: Sequence[str] = (),
+    future: Any = None,
     progress: Callable[[str, float], None] | None = None,
     **options: Unpack[RunOptions],
 ) -> Run:
@@ -119,6 +123,13 @@ def forecast(
         Steps to forecast.
     id_col, time_col, target_col : str, optional
         Inferred where they are not named.
+    known_future : sequence of str
+        Columns that are also known for the dates to be forecast, such as planned prices.
+    historical : sequence of str
+        Columns that are known only up to the last row, such as footfall.
+    future : DataFrame, optional
+        The known-future columns by id and time; without an id column its rows serve all series.
+        Default: the rows of `data` after each series' last value.
     progress : callable, optional
         Called with the name of each stage and the share of the job that is done.
     {options}
@@ -129,20 +140,57 @@ def forecast(
         If the rows do not form a panel. A series that is merely awkward gets a note instead.
     """
     from forepanel._columns import infer_columns
-    from forepanel._frames import as_frame, to_long_table
+    from forepanel._frames import as_frame, covariate_roles, to_long_table
 
     settings = {"horizon": horizon, **options}
+    roles = covariate_roles(known_future=known_future, historical=historical)
     if isinstance(data, ForecastFrame):
         columns = {"id_col": id_col, "time_col": time_col, "target_col": target_col}
         settled = [name for name, value in columns.items() if value is not None]
         settled += [name for name in ("freq", "gaps", "duplicates") if name in options]
-        if settled:
+        if settled := settled + list(roles.values()):
             raise OptionError(f"a ForecastFrame has settled `{settled[0]}`; set it there")
+        ahead = _future_rows(future, data._labels, data._roles, lambda: data.series_ids)
         with data._labels.errors():
-            run = _core.run_forecast_on(data._panel, data._notes, settings, progress)
+            run = _core.run_forecast_on(
+                data._panel, data._notes, ahead and ahead.rows, settings, progress
+            )
         return Run(run, data._labels)
+
     frame = as_frame(data)
-    found = infer_columns(frame, id_col=id_col, time_col=time_col, target_col=target_col)
-    table = to_long_table(frame, found.id, found.time, found.target)
+    found = infer_columns(
+        frame, id_col=id_col, time_col=time_col, target_col=target_col, taken=roles
+    )
+    table = to_long_table(frame, found.id, found.time, found.target, covariates=roles)
+    ahead = _future_rows(
+        future, table.labels, roles, lambda: frame[found.id or found.time].unique().to_list()
+    )
     with table.labels.errors():
-        return Run(_core.run_forecast(table.rows, settings, progress), table.labels, found.unused)
+        run = _core.run_forecast(table.rows, ahead and ahead.rows, settings, progress)
+    return Run(run, table.labels, found.unused)
+
+
+def _future_rows(
+    future: Any, labels: Labels, roles: dict[str, str], all_ids: Callable[[], list[Any]]
+) -> LongTable | None:
+    import narwhals as nw
+
+    from forepanel._frames import as_frame, to_long_table
+
+    if future is None:
+        return None
+    known = {name: role for name, role in roles.items() if role == "known_future"}
+    if not known:
+        raise OptionError("`future` needs `known_future` to say which columns to read")
+    frame = as_frame(future.to_frame() if isinstance(future, ForecastFrame) else future)
+    if labels.id_col is not None and labels.id_col not in frame.columns:
+        ids = nw.from_dict({labels.id_col: all_ids()}, backend=frame.implementation)
+        frame = frame.join(ids, how="cross")
+    return to_long_table(
+        frame,
+        labels.id_col,
+        labels.time_col,
+        labels.target_col,
+        covariates={name: role for name, role in known.items() if name in frame.columns},
+        has_target=False,
+    )

@@ -12,11 +12,6 @@
 
 namespace forepanel {
 
-/// The pinball loss of a quantile at `level` that the truth exceeds by `excess`.
-[[nodiscard]] inline double pinball_of(double excess, double level) {
-  return std::max(level * excess, (level - 1) * excess);
-}
-
 /// One ACI level for each cell and learning rate. The experts of a cell share its scores.
 class AciExperts {
  public:

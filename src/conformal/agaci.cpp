@@ -3,6 +3,7 @@
 
 #include "conformal/aci_experts.hpp"
 #include "forepanel/conformal/aci.hpp"
+#include "forepanel/core/pinball.hpp"
 
 namespace forepanel {
 namespace {
@@ -55,8 +56,8 @@ class AggregatedBounds final : public StateOf<AggregatedBounds> {
     const std::span<double> upper = losses_upper_[series][h];
     for (std::size_t k = 0; k < n; ++k) {
       const double margin = std::max(thresholds[k], 0.0);
-      lower[k] += per_mean * pinball_of(residual + margin, tail);
-      upper[k] += per_mean * pinball_of(residual - margin, 1 - tail);
+      lower[k] += per_mean * pinball(residual, -margin, tail);
+      upper[k] += per_mean * pinball(residual, margin, 1 - tail);
     }
   }
 

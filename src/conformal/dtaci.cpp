@@ -3,6 +3,7 @@
 
 #include "conformal/aci_experts.hpp"
 #include "forepanel/conformal/aci.hpp"
+#include "forepanel/core/pinball.hpp"
 
 namespace forepanel {
 namespace {
@@ -106,9 +107,7 @@ class AggregatedLevels final : public StateOf<AggregatedLevels> {
   /// `best_level` is the largest one at which the truth would have been covered.
   void reweight(std::span<double> weights, std::span<const double> levels,
                 double best_level) const {
-    const auto loss = [&](double issued) {
-      return pinball_of(best_level - issued, experts_.alpha());
-    };
+    const auto loss = [&](double issued) { return pinball(best_level, issued, experts_.alpha()); };
     double least = infinity;
     for (const double issued : levels) least = std::min(least, loss(issued));
     double total = 0;

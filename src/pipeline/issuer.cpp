@@ -46,11 +46,12 @@ Array<double, 3> model_quantiles(const Forecast& forecast, const Spread& spread,
 }  // namespace
 
 Issuer::Issuer(const Panel& panel, const RunOptions& options, const Setup& setup,
-               const std::vector<Trial>& trials, Notes& notes)
+               const std::vector<Trial>& trials, const Outlook& outlook, Notes& notes)
     : panel_(panel),
       options_(options),
       setup_(setup),
       trials_(trials),
+      outlook_(outlook),
       notes_(notes),
       horizon_(static_cast<std::size_t>(options.horizon)),
       levels_(interval_quantiles(options.level)),
@@ -100,7 +101,7 @@ Failures Issuer::issue_with(const Model& model, const Trial* trial, std::vector<
   FittedPtr fitted;
   series = attempt(panel_, std::move(series), failures, [&](const Panel& chosen, const auto&) {
     fitted = shared ? shared->serve(chosen) : ready->fit(chosen);
-    forecast = fitted->forecast(horizon_, {});
+    forecast = fitted->forecast(horizon_, outlook_.after(chosen));
     require_finite(chosen, *forecast);
   });
   if (series.empty()) return failures;

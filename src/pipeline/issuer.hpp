@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/outlook.hpp"
 #include "pipeline/ranking.hpp"
 
 namespace forepanel {
@@ -14,7 +15,7 @@ namespace forepanel {
 class Issuer {
  public:
   Issuer(const Panel& panel, const RunOptions& options, const Setup& setup,
-         const std::vector<Trial>& trials, Notes& notes);
+         const std::vector<Trial>& trials, const Outlook& outlook, Notes& notes);
 
   /// Forecasts each of `series` with the first model of `order` that accepts it, and with naive
   /// if none does. What is shared is learned from the rows known at `moment`.
@@ -37,6 +38,7 @@ class Issuer {
   const RunOptions& options_;
   const Setup& setup_;
   const std::vector<Trial>& trials_;
+  const Outlook& outlook_;
   Notes& notes_;
   std::size_t horizon_;
   std::vector<double> levels_;

@@ -10,18 +10,22 @@
 namespace forepanel {
 namespace {
 
-void note_stale_series(const Panel& panel, Notes& notes) {
+/// Returns whether each series ends before the panel does.
+std::vector<bool> note_stale_series(const Panel& panel, Notes& notes) {
+  std::vector<bool> is_stale(panel.n_series());
   const Calendar& calendar = panel.calendar();
-  if (!calendar.is_dated()) return;
+  if (!calendar.is_dated()) return is_stale;
   Time latest = panel.last_time(0);
   for (std::size_t i = 1; i < panel.n_series(); ++i) latest = std::max(latest, panel.last_time(i));
   for (std::size_t i = 0; i < panel.n_series(); ++i) {
     if (calendar.floor_steps(panel.last_time(i), latest) < 1) continue;
+    is_stale[i] = true;
     notes.push_back(
         {panel.id(i), "stale",
          concat("It ends on ", calendar.format(panel.last_time(i)), " and the panel on ",
                 calendar.format(latest), "; its forecast follows its own end.")});
   }
+  return is_stale;
 }
 
 void note_backtests(const Panel& panel, const Setup& setup, const std::vector<Trial>& trials,
@@ -68,6 +72,16 @@ void issue_all(const Panel& panel, const Ranking& ranking, std::size_t horizon, 
   for (const auto& [order, series] : alone) issuer.issue(series, order, std::nullopt);
 }
 
+void note_unused_covariates(const Setup& setup, const Issuer& issuer, Notes& notes) {
+  if (!setup.has_covariates) return;
+  for (const auto& [name, count] : issuer.winners()) {
+    if (reads_covariates(name)) continue;
+    notes.push_back({"", "covariates_unused",
+                     concat(name, " forecast ", count,
+                            " series, and it reads neither covariates nor holidays.")});
+  }
+}
+
 Value summarise(const Panel& panel, const RunOptions& options, const Setup& setup,
                 const Issuer& issuer) {
   Value::List models;
@@ -85,7 +99,7 @@ Value summarise(const Panel& panel, const RunOptions& options, const Setup& setu
 
 }  // namespace
 
-Run run_forecast(const Panel& panel, const RunOptions& options, Notes notes) {
+Run run_forecast(const Panel& panel, const RunOptions& options, const Rows* future, Notes notes) {
   const ThreadLimit limit(checked(options).threads);
   require(panel.n_series() > 0, "the panel has no series");
   panel.require_length(1, "a forecast");
@@ -93,18 +107,20 @@ Run run_forecast(const Panel& panel, const RunOptions& options, Notes notes) {
       season && *season != panel.calendar().season_length) {
     PanelData data = panel.copy_data();
     data.calendar.season_length = *season;
-    return run_forecast(Panel(std::move(data)), options, std::move(notes));
+    return run_forecast(Panel(std::move(data)), options, future, std::move(notes));
   }
   const std::size_t horizon =
       checked_horizon(options.horizon, panel.n_series() * (4 + 2 * options.level.size()));
   const Setup setup = Setup::choose(panel, options);
-  note_stale_series(panel, notes);
+  const Outlook outlook(future, horizon);
+  outlook.require_complete(panel, note_stale_series(panel, notes));
 
   const std::vector<Trial> trials = run_trials(panel, setup);
   note_backtests(panel, setup, trials, options, notes);
   const Ranking ranking(trials, notes);
-  Issuer issuer(panel, options, setup, trials, notes);
+  Issuer issuer(panel, options, setup, trials, outlook, notes);
   issue_all(panel, ranking, horizon, issuer, trials, notes);
+  note_unused_covariates(setup, issuer, notes);
 
   std::ranges::stable_sort(notes, {}, &Note::id);
   report_progress("Done", 1);
@@ -113,11 +129,11 @@ Run run_forecast(const Panel& panel, const RunOptions& options, Notes notes) {
           std::move(notes), summarise(panel, options, setup, issuer)};
 }
 
-Run run_forecast(const Rows& rows, const RunOptions& options) {
+Run run_forecast(const Rows& rows, const RunOptions& options, const Rows* future) {
   const ThreadLimit limit(checked(options).threads);
   Notes notes;
   const Panel panel = make_panel(rows, options.panel, notes);
-  return run_forecast(panel, options, std::move(notes));
+  return run_forecast(panel, options, future != nullptr ? future : &rows, std::move(notes));
 }
 
 }  // namespace forepanel

@@ -14,11 +14,15 @@ struct Setup {
   std::vector<ModelPtr> roster;  ///< In order of preference, for series that no backtest informs.
   Plan plan;                     ///< Its horizon is shorter than the job's on a short panel.
   std::size_t step = 1;          ///< Between the plan's cutoffs.
+  bool has_covariates = false;   ///< Or holidays.
 
   [[nodiscard]] static Setup choose(const Panel& panel, const RunOptions& options);
 
   /// Windows from one fit of `model` to the next.
   [[nodiscard]] std::size_t refit_every(const Model& model) const;
 };
+
+/// Whether the job passes covariates on to the model of this name.
+[[nodiscard]] bool reads_covariates(std::string_view model);
 
 }  // namespace forepanel

@@ -18,6 +18,7 @@ struct RunOptions {
   std::vector<double> level = {80, 95};
   std::vector<std::string> models;
   PanelOptions panel;
+  std::optional<std::string> country;
   bool allow_negative = false;
   std::optional<int> threads;
   std::int64_t seed = 0;
@@ -28,6 +29,8 @@ struct RunOptions {
           "Coverage of each interval, in percent.");
     visit("models", self.models, any_value(), "The models to compare. Default: all that suit.");
     PanelOptions::options(self.panel, visit);
+    visit("country", self.country, any_value(),
+          "Country whose public holidays to learn, such as US, or US-CA for one state.");
     visit("allow_negative", self.allow_negative, any_value(),
           "Allow negative numbers for a series that was never negative.");
     visit("threads", self.threads, between(1, max_threads), "Threads to use. Default: all cores.");

@@ -25,11 +25,16 @@ struct Run {
 /// The main job: backtest, rank, calibrate, refit and forecast.
 ///
 /// Every series gets a forecast and finite, nested bounds. Nothing that serves a series was
-/// learned from rows dated after its end. `notes` are those of building the panel.
-[[nodiscard]] Run run_forecast(const Panel& panel, const RunOptions& options, Notes notes = {});
+/// learned from rows dated after its end. Every covariate of the panel is used in its role.
+/// `future` has the known-future ones for the steps to be forecast, and `notes` are those of
+/// building the panel.
+/// @throws Error with code `invalid_data` if a future value is missing.
+[[nodiscard]] Run run_forecast(const Panel& panel, const RunOptions& options,
+                               const Rows* future = nullptr, Notes notes = {});
 
-/// The same from a long table.
+/// The same from a long table. Without `future`, rows after a series' last value stand in for it.
 /// @throws Error with code `invalid_data` if the rows do not form a panel.
-[[nodiscard]] Run run_forecast(const Rows& rows, const RunOptions& options);
+[[nodiscard]] Run run_forecast(const Rows& rows, const RunOptions& options,
+                               const Rows* future = nullptr);
 
 }  // namespace forepanel

@@ -1,0 +1,45 @@
+#include "pipeline/outlook.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+namespace forepanel {
+
+Future Outlook::after(const Panel& history) const {
+  if (rows_ == nullptr || rows_->covariates.empty()) return {};
+  Rows known = *rows_;
+  std::erase_if(known.covariates,
+                [](const Rows::Extra& extra) { return extra.role != Role::known_future; });
+  return Future::match(Origins::of(history), known, horizon_);
+}
+
+void Outlook::require_complete(const Panel& panel, const std::vector<bool>& is_stale) const {
+  const Future future = after(panel);
+  for (std::size_t c = 0; c < panel.n_covariates(); ++c) {
+    if (panel.covariate_role(c) != Role::known_future) continue;
+    const std::string& name = panel.covariate_name(c);
+    std::vector<std::size_t> offenders;
+    std::string first_date;
+    for (std::size_t i = 0; i < panel.n_series(); ++i) {
+      const auto past = panel.covariate(c, i);
+      if (std::ranges::adjacent_find(past, std::not_equal_to()) == past.end()) continue;
+      std::size_t step = 0;
+      while (step < horizon_ && !std::isnan(future.value(name, i, step))) ++step;
+      if (step == horizon_ || (step == 0 && is_stale[i])) continue;
+      if (offenders.empty()) {
+        const auto row = static_cast<std::int64_t>(panel.length(i) + step);
+        first_date = panel.calendar().format(panel.time(i, row));
+      }
+      offenders.push_back(i);
+    }
+    if (offenders.empty()) continue;
+    panel.reject(ErrorCode::invalid_data, offenders,
+                 concat("the known-future column '", name, "' has no value for ", first_date,
+                        offenders.size() > 1 ? concat(" in ", panel.id(offenders[0])) : "",
+                        "; give its next ", count_of(horizon_, "step"),
+                        " in `future`, or declare it `historical`"));
+  }
+}
+
+}  // namespace forepanel
