@@ -90,7 +90,29 @@ def to_long_table(
     backend = cast("Backend", frame.implementation.value)
     labels = Labels(backend, id_col, time_col, target_col, **id_labels, **time_labels)
     arrays = (series, "Int" not in labels.time_type, times, instants, values, weights, extras)
-    return LongTable(_core.Rows(ids, *arrays), labels, arrays)
+    rows = _core.Rows(ids, *arrays)
+    if instants.size:
+        rows.set_zone(_zone(labels, int(instants.min()), int(instants.max())))
+    return LongTable(rows, labels, arrays)
+
+
+def _zone(labels: Labels, first: int, last: int) -> list[tuple[int, int]]:
+    """Each change of the zone's UTC offset, from 10 years before the data to 30 years after."""
+    quarter_hour, day = 900_000_000, 86_400_000_000
+    limit = 106_000  # Days either side of 1970 that nanoseconds can hold.
+
+    def offsets(instants: NDArray[np.int64]) -> NDArray[np.int64]:
+        clock = labels._times(instants, True).dt.replace_time_zone(None)
+        return _microseconds(clock) - instants
+
+    begin, end = np.clip([first // day - 3660, last // day + 11_000], -limit, limit)
+    days = np.arange(begin, end + 1, dtype=np.int64) * day
+    changed = days[np.flatnonzero(np.diff(offsets(days)))]
+    within = changed[:, None] + np.arange(quarter_hour, day + 1, quarter_hour)
+    instants = np.append(days[0], within)
+    found = offsets(instants)
+    starts = np.append(0, np.flatnonzero(np.diff(found)) + 1)
+    return list(zip(instants[starts].tolist(), found[starts].tolist(), strict=True))
 
 
 def _column(frame: nw.DataFrame[Any], name: str) -> nw.Series[Any]:
