@@ -4,6 +4,6 @@ A source (`delimited`, or Parquet) gives `Cells`; `layout` finds the table among
 and `dates` decide each column's format from all its cells; `table` joins the steps.
 """
 
-from forepanel._files.table import Table, read_table
+from forepanel._files.table import Table, read_future, read_table
 
-__all__ = ["Table", "read_table"]
+__all__ = ["Table", "read_future", "read_table"]

@@ -66,6 +66,33 @@ def read_table(
     return Table(cells.frame.with_columns(*ids, times, *values), columns, cells.notes)
 
 
+def read_future(
+    path: Path,
+    like: Columns,
+    names: Sequence[str],
+    *,
+    encoding: str | None = None,
+    date_format: str | None = None,
+    decimal: str | None = None,
+) -> pl.DataFrame:
+    """Read the columns `names` by time and, if the file has one, by id. All take their names
+    in the history, whose columns are `like`."""
+    try:
+        cells = without_empty(_read_cells(path, encoding))
+        present = cells.frame.columns
+        time = match_column(present, like.time, "time_col")
+        found = [match_column(present, name, "known_future") for name in names]
+        cells, times = _dated_rows(cells, Columns(None, time, found[0], ()), date_format)
+        columns = {like.time: times}
+        if like.id is not None and like.id.casefold() in map(str.casefold, present):
+            columns[like.id] = _read_ids(cells, match_column(present, like.id, "id_col"))
+        for name, own in zip(names, found, strict=True):
+            columns[name] = read_numbers(cells, own, decimal, lambda row: f" at {times[row]}")
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+    return pl.DataFrame(columns)
+
+
 def _read_cells(path: Path, encoding: str | None) -> Cells:
     """Choose the source by the file's first bytes, which tell more than its name."""
     try:

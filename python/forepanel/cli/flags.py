@@ -25,6 +25,11 @@ def described(metavar: str, description: str) -> Any:
     return typer.Option(metavar=metavar, help=description, show_default=False)
 
 
+def split_list(text: str) -> list[str]:
+    """The items of a flag such as `--level 80,95`."""
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
 def respell(message: str, names: Container[str]) -> str:
     """Rewrite `name` and `name=value` in backticks as one would type them."""
 
@@ -103,8 +108,7 @@ def _value(text: str | bool, type_: str) -> Any:
     if isinstance(text, bool):
         return text
     if type_.startswith("Sequence["):
-        items = [item.strip() for item in text.split(",")]
-        return [_value(item, type_.removeprefix("Sequence[")) for item in items if item]
+        return [_value(item, type_.removeprefix("Sequence[")) for item in split_list(text)]
     try:
         if type_.startswith("int"):
             number = int(text)

@@ -10,9 +10,10 @@ import typer
 import forepanel
 from forepanel import _core
 from forepanel.cli import source
-from forepanel.cli.flags import described, flag, given_options, respell, with_flags
+from forepanel.cli.flags import described, given_options, respell, split_list, with_flags
 from forepanel.cli.folder import OutputFolder
 from forepanel.cli.terminal import count_of, progress_bar, show_facts, show_table
+from forepanel.errors import OptionError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,9 +22,6 @@ if TYPE_CHECKING:
     from forepanel.run import Run
 
 _OPTIONS = _core.run_options()
-
-# Options that name columns of numbers, which the reader must convert.
-_COVARIATE_OPTIONS = ("known_future", "historical")
 
 _FILES = {
     "forecast.csv": b"forecast-median",
@@ -45,6 +43,14 @@ def command(
     id_col: source.IdCol = None,
     time_col: source.TimeCol = None,
     target_col: source.TargetCol = None,
+    known_future: Annotated[
+        str, described("A,B", "Columns that are also known for the dates to be forecast.")
+    ] = "",
+    historical: Annotated[str, described("A,B", "Columns known only up to the last row.")] = "",
+    future: Annotated[
+        Path | None,
+        described("FILE", "The known-future columns. Default: the rows with an empty target."),
+    ] = None,
     date_format: source.DateFormat = None,
     decimal: source.Decimal = None,
     encoding: source.Encoding = None,
@@ -54,10 +60,15 @@ def command(
 
     Columns, formats, the frequency and the season are inferred unless a flag gives them.
     """
-    from forepanel._files import read_table
+    from forepanel._columns import match_column
+    from forepanel._files import read_future, read_table
 
     options = given_options(_OPTIONS, {"horizon": horizon, **flags})
     folder = OutputFolder(out, _FILES, source=file)
+    formats = {"encoding": encoding, "date_format": date_format, "decimal": decimal}
+    known, past = split_list(known_future), split_list(historical)
+    if future and not known:
+        raise OptionError("`future` needs `known_future` to say which columns to read")
     with progress_bar() as report:
         report("reading", 0)
         table = read_table(
@@ -65,17 +76,19 @@ def command(
             id_col=id_col,
             time_col=time_col,
             target_col=target_col,
-            numeric=[name for option in _COVARIATE_OPTIONS for name in options.get(option, ())],
-            encoding=encoding,
-            date_format=date_format,
-            decimal=decimal,
+            numeric=known + past,
+            **formats,
         )
         columns = table.columns
+        known = [match_column(table.frame.columns, name, "known_future") for name in known]
         run = forepanel.forecast(
             table.frame.drop(columns.unused),
             id_col=columns.id,
             time_col=columns.time,
             target_col=columns.target,
+            known_future=known,
+            historical=[match_column(table.frame.columns, name, "historical") for name in past],
+            future=read_future(future, columns, known, **formats) if future else None,
             progress=report,
             **options,
         )
@@ -136,12 +149,11 @@ def _unused(table: Table) -> list[tuple[str, str]]:
     from forepanel._columns import listed
     from forepanel._files.kinds import stand_in
 
-    for_numbers = [flag(o["name"]) for o in _OPTIONS if o["name"] in _COVARIATE_OPTIONS]
     by_flag: dict[str, list[str]] = {}
     for name in table.columns.unused:
         dtype = stand_in(table.frame[name].head(1000)).dtype  # Enough for a hint.
         if dtype.is_numeric():
-            use = " or ".join([*for_numbers, "--target-col"])
+            use = "--known-future, --historical or --target-col"
         else:
             use = "--time-col" if dtype.is_temporal() else "--id-col"
         by_flag.setdefault(use, []).append(name)
