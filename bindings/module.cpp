@@ -8,6 +8,7 @@ void bind_models(nb::module_& m);
 void bind_boost(nb::module_& m);
 void bind_components(nb::module_& m);
 void bind_lanes(nb::module_& m);
+void bind_neural(nb::module_& m);
 void bind_scoring(nb::module_& m);
 void bind_pipeline(nb::module_& m);
 void bind_validation(nb::module_& m);
@@ -43,6 +44,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_boost(m);
   bind_components(m);
   bind_lanes(m);
+  bind_neural(m);
   bind_scoring(m);
   bind_pipeline(m);
   bind_validation(m);

@@ -88,10 +88,8 @@ class Forecaster(Saveable):
 
     def advance(self, new_rows: Any) -> Self:
         """Move on over new rows of some or all series without refitting, and return the model."""
-        table = self._convert(new_rows, self._roles, has_target=True)
+        panel = self._panel_of(new_rows)
         with self._labels.errors():
-            calendar = self._state.origins.calendar
-            panel, _ = _core.make_panel(table.rows, {}, calendar)
             self._fitted = self._state.advance(panel)
         self._frame = None
         return self
@@ -139,6 +137,12 @@ class Forecaster(Saveable):
             covariates={name: role for name, role in roles.items() if name in frame.columns},
             has_target=has_target,
         )
+
+    def _panel_of(self, rows: Any) -> _core.Panel:
+        """Rows with the columns and the calendar of the fit."""
+        table = self._convert(rows, self._roles, has_target=True)
+        with self._labels.errors():
+            return _core.make_panel(table.rows, {}, self._state.origins.calendar)[0]
 
     def _future(self, known_future: Any, horizon: int) -> _core.Future:
         if known_future is None:

@@ -143,6 +143,50 @@ class NeuralPanelForecaster(NeuralForecaster):
         Levels to learn. The median is always among them. Must be above 0 and below 1.
     season_length : int | None, default None
         Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
+    trend : Literal['off', 'flat', 'linear', 'piecewise_linear'] | Literal['auto'], default 'auto'
+        Shape of the trend. Auto is off if there are lags and trend_mode is global.
+    n_changepoints : int, default 10
+        Bends of a piecewise trend. Must be at least 0 and at most 200.
+    changepoints_range : float, default 0.8
+        Share of the training period in which the trend may bend. Must be above 0 and at most 1.
+    changepoint_l2 : float, default 0.01
+        Penalty on a bend, for each row after it. Less lets the trend bend more. Must be at least 0.
+    daily_fourier_order : int, default 0
+        Harmonics of the day. Must be at least 0 and at most 200.
+    weekly_fourier_order : int, default 0
+        Harmonics of the week. Must be at least 0 and at most 200.
+    yearly_fourier_order : int, default 0
+        Harmonics of the year. Must be at least 0 and at most 200.
+    custom_seasonalities : Sequence[Sequence[Any]], default []
+        Other cycles, each as (name, period in days, order[, condition column]).
+    seasonality_mode : Literal['additive', 'multiplicative'], default 'additive'
+        Whether seasons add to the trend or are a fraction of it.
+    events : Mapping[str, Sequence[int]], default {}
+        For each 0/1 column, the steps after it that get an effect; negative is before. Must be at least -1000 and at most 1000.
+    event_mode : Literal['additive', 'multiplicative'], default 'additive'
+        Whether events and holidays add to the trend or are a fraction of it.
+    holidays : Sequence[Mapping[str, Any]] | None, default None
+        Table of holiday, ds and optionally lower_window and upper_window, in days.
+    country_holidays : str | None, default None
+        Country whose public holidays to add, such as US.
+    country_holiday_years : Sequence[int] | None, default None
+        Years of those holidays. Default: those of the data and 30 more. Must be at least 1 and at most 9999.
+    country_holiday_subdivision : str | None, default None
+        State or province of that country.
+    holidays_mode : Literal['additive', 'multiplicative'] | None, default None
+        Another name for event_mode.
+    future_regressors : Mapping[str, Literal['additive', 'multiplicative']], default {}
+        Columns that are known in advance, each with its mode.
+    trend_mode : Literal['global', 'local', 'glocal'], default 'global'
+        Whether series share the trend, have their own, or depart from a shared one.
+    seasonality_global_local : Literal['global', 'local', 'glocal'], default 'global'
+        The same choice for seasonalities.
+    event_global_local : Literal['global', 'local', 'glocal'], default 'global'
+        The same choice for events and holidays.
+    regressor_global_local : Literal['global', 'local', 'glocal'], default 'global'
+        The same choice for future regressors.
+    local_l2 : float, default 1.0
+        Penalty on each series' own coefficients. Must be at least 0.
     ar_layers : Sequence[int], default [128, 128]
         Widths of the hidden layers. Without any, the network is linear. Must be at least 1 and at most 4096.
     static_covariates : Sequence[str], default []
@@ -183,6 +227,28 @@ class NeuralPanelForecaster(NeuralForecaster):
         n_forecasts: int = 1,
         quantiles: Sequence[float] = [0.5],
         season_length: int | None = None,
+        trend: Literal["off", "flat", "linear", "piecewise_linear"] | Literal["auto"] = "auto",
+        n_changepoints: int = 10,
+        changepoints_range: float = 0.8,
+        changepoint_l2: float = 0.01,
+        daily_fourier_order: int = 0,
+        weekly_fourier_order: int = 0,
+        yearly_fourier_order: int = 0,
+        custom_seasonalities: Sequence[Sequence[Any]] = [],
+        seasonality_mode: Literal["additive", "multiplicative"] = "additive",
+        events: Mapping[str, Sequence[int]] = {},
+        event_mode: Literal["additive", "multiplicative"] = "additive",
+        holidays: Sequence[Mapping[str, Any]] | None = None,
+        country_holidays: str | None = None,
+        country_holiday_years: Sequence[int] | None = None,
+        country_holiday_subdivision: str | None = None,
+        holidays_mode: Literal["additive", "multiplicative"] | None = None,
+        future_regressors: Mapping[str, Literal["additive", "multiplicative"]] = {},
+        trend_mode: Literal["global", "local", "glocal"] = "global",
+        seasonality_global_local: Literal["global", "local", "glocal"] = "global",
+        event_global_local: Literal["global", "local", "glocal"] = "global",
+        regressor_global_local: Literal["global", "local", "glocal"] = "global",
+        local_l2: float = 1.0,
         ar_layers: Sequence[int] = [128, 128],
         static_covariates: Sequence[str] = [],
         lagged_regressors: Mapping[str, int] = {},
@@ -204,6 +270,28 @@ class NeuralPanelForecaster(NeuralForecaster):
     n_forecasts: int
     quantiles: Sequence[float]
     season_length: int | None
+    trend: Literal["off", "flat", "linear", "piecewise_linear"] | Literal["auto"]
+    n_changepoints: int
+    changepoints_range: float
+    changepoint_l2: float
+    daily_fourier_order: int
+    weekly_fourier_order: int
+    yearly_fourier_order: int
+    custom_seasonalities: Sequence[Sequence[Any]]
+    seasonality_mode: Literal["additive", "multiplicative"]
+    events: Mapping[str, Sequence[int]]
+    event_mode: Literal["additive", "multiplicative"]
+    holidays: Sequence[Mapping[str, Any]] | None
+    country_holidays: str | None
+    country_holiday_years: Sequence[int] | None
+    country_holiday_subdivision: str | None
+    holidays_mode: Literal["additive", "multiplicative"] | None
+    future_regressors: Mapping[str, Literal["additive", "multiplicative"]]
+    trend_mode: Literal["global", "local", "glocal"]
+    seasonality_global_local: Literal["global", "local", "glocal"]
+    event_global_local: Literal["global", "local", "glocal"]
+    regressor_global_local: Literal["global", "local", "glocal"]
+    local_l2: float
     ar_layers: Sequence[int]
     static_covariates: Sequence[str]
     lagged_regressors: Mapping[str, int]
@@ -234,6 +322,50 @@ class LaneNeuralPanelForecaster(LaneForecaster):
         Levels to learn. The median is always among them. Must be above 0 and below 1.
     season_length : int | None, default None
         Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
+    trend : Literal['off', 'flat', 'linear', 'piecewise_linear'] | Literal['auto'], default 'auto'
+        Shape of the trend. Auto is off if there are lags and trend_mode is global.
+    n_changepoints : int, default 10
+        Bends of a piecewise trend. Must be at least 0 and at most 200.
+    changepoints_range : float, default 0.8
+        Share of the training period in which the trend may bend. Must be above 0 and at most 1.
+    changepoint_l2 : float, default 0.01
+        Penalty on a bend, for each row after it. Less lets the trend bend more. Must be at least 0.
+    daily_fourier_order : int, default 0
+        Harmonics of the day. Must be at least 0 and at most 200.
+    weekly_fourier_order : int, default 0
+        Harmonics of the week. Must be at least 0 and at most 200.
+    yearly_fourier_order : int, default 0
+        Harmonics of the year. Must be at least 0 and at most 200.
+    custom_seasonalities : Sequence[Sequence[Any]], default []
+        Other cycles, each as (name, period in days, order[, condition column]).
+    seasonality_mode : Literal['additive', 'multiplicative'], default 'additive'
+        Whether seasons add to the trend or are a fraction of it.
+    events : Mapping[str, Sequence[int]], default {}
+        For each 0/1 column, the steps after it that get an effect; negative is before. Must be at least -1000 and at most 1000.
+    event_mode : Literal['additive', 'multiplicative'], default 'additive'
+        Whether events and holidays add to the trend or are a fraction of it.
+    holidays : Sequence[Mapping[str, Any]] | None, default None
+        Table of holiday, ds and optionally lower_window and upper_window, in days.
+    country_holidays : str | None, default None
+        Country whose public holidays to add, such as US.
+    country_holiday_years : Sequence[int] | None, default None
+        Years of those holidays. Default: those of the data and 30 more. Must be at least 1 and at most 9999.
+    country_holiday_subdivision : str | None, default None
+        State or province of that country.
+    holidays_mode : Literal['additive', 'multiplicative'] | None, default None
+        Another name for event_mode.
+    future_regressors : Mapping[str, Literal['additive', 'multiplicative']], default {}
+        Columns that are known in advance, each with its mode.
+    trend_mode : Literal['global', 'local', 'glocal'], default 'global'
+        Whether series share the trend, have their own, or depart from a shared one.
+    seasonality_global_local : Literal['global', 'local', 'glocal'], default 'global'
+        The same choice for seasonalities.
+    event_global_local : Literal['global', 'local', 'glocal'], default 'global'
+        The same choice for events and holidays.
+    regressor_global_local : Literal['global', 'local', 'glocal'], default 'global'
+        The same choice for future regressors.
+    local_l2 : float, default 1.0
+        Penalty on each series' own coefficients. Must be at least 0.
     ar_layers : Sequence[int], default [128, 128]
         Widths of the hidden layers. Without any, the network is linear. Must be at least 1 and at most 4096.
     static_covariates : Sequence[str], default []
@@ -276,6 +408,28 @@ class LaneNeuralPanelForecaster(LaneForecaster):
         n_forecasts: int = 1,
         quantiles: Sequence[float] = [0.5],
         season_length: int | None = None,
+        trend: Literal["off", "flat", "linear", "piecewise_linear"] | Literal["auto"] = "auto",
+        n_changepoints: int = 10,
+        changepoints_range: float = 0.8,
+        changepoint_l2: float = 0.01,
+        daily_fourier_order: int = 0,
+        weekly_fourier_order: int = 0,
+        yearly_fourier_order: int = 0,
+        custom_seasonalities: Sequence[Sequence[Any]] = [],
+        seasonality_mode: Literal["additive", "multiplicative"] = "additive",
+        events: Mapping[str, Sequence[int]] = {},
+        event_mode: Literal["additive", "multiplicative"] = "additive",
+        holidays: Sequence[Mapping[str, Any]] | None = None,
+        country_holidays: str | None = None,
+        country_holiday_years: Sequence[int] | None = None,
+        country_holiday_subdivision: str | None = None,
+        holidays_mode: Literal["additive", "multiplicative"] | None = None,
+        future_regressors: Mapping[str, Literal["additive", "multiplicative"]] = {},
+        trend_mode: Literal["global", "local", "glocal"] = "global",
+        seasonality_global_local: Literal["global", "local", "glocal"] = "global",
+        event_global_local: Literal["global", "local", "glocal"] = "global",
+        regressor_global_local: Literal["global", "local", "glocal"] = "global",
+        local_l2: float = 1.0,
         ar_layers: Sequence[int] = [128, 128],
         static_covariates: Sequence[str] = [],
         lagged_regressors: Mapping[str, int] = {},
@@ -298,6 +452,28 @@ class LaneNeuralPanelForecaster(LaneForecaster):
     n_forecasts: int
     quantiles: Sequence[float]
     season_length: int | None
+    trend: Literal["off", "flat", "linear", "piecewise_linear"] | Literal["auto"]
+    n_changepoints: int
+    changepoints_range: float
+    changepoint_l2: float
+    daily_fourier_order: int
+    weekly_fourier_order: int
+    yearly_fourier_order: int
+    custom_seasonalities: Sequence[Sequence[Any]]
+    seasonality_mode: Literal["additive", "multiplicative"]
+    events: Mapping[str, Sequence[int]]
+    event_mode: Literal["additive", "multiplicative"]
+    holidays: Sequence[Mapping[str, Any]] | None
+    country_holidays: str | None
+    country_holiday_years: Sequence[int] | None
+    country_holiday_subdivision: str | None
+    holidays_mode: Literal["additive", "multiplicative"] | None
+    future_regressors: Mapping[str, Literal["additive", "multiplicative"]]
+    trend_mode: Literal["global", "local", "glocal"]
+    seasonality_global_local: Literal["global", "local", "glocal"]
+    event_global_local: Literal["global", "local", "glocal"]
+    regressor_global_local: Literal["global", "local", "glocal"]
+    local_l2: float
     ar_layers: Sequence[int]
     static_covariates: Sequence[str]
     lagged_regressors: Mapping[str, int]

@@ -1,5 +1,6 @@
 """Static covariates, lagged regressors and future regressors of the neural panel."""
 
+import json
 import pickle
 
 import numpy as np
@@ -94,3 +95,111 @@ def test_builders_are_errors_after_fit():
     model = fp.NeuralPanelForecaster(max_steps=1).fit(led_panel(1, 40).drop(columns="x"))
     with pytest.raises(OptionError, match="already fitted"):
         model.add_lagged_regressor("x", 2)
+
+
+def rich_panel(n_series=3, length=200):
+    """A trend, a weekly season, a promotion, a price and a leading indicator."""
+    rng = np.random.default_rng(2)
+    df = led_panel(n_series, length)
+    df["promo"] = (rng.random(len(df)) < 0.1).astype(float)
+    df["price"] = rng.normal(5, 1, len(df))
+    size = df.groupby("unique_id")["y"].transform("mean")
+    week = np.sin(2 * np.pi * df["ds"].dt.day_of_week / 7)
+    return df.assign(y=df["y"] + size * (0.2 * week + 0.3 * df["promo"] - 0.1 * df["price"]))
+
+
+def rich_model(**options):
+    model = fp.NeuralPanelForecaster(
+        n_forecasts=5, n_lags=14, ar_layers=[16], quantiles=[0.1, 0.9], **options
+    )
+    model.add_seasonality("week", 7, 2).add_events("promo", -1, 1).add_country_holidays("US")
+    return model.add_future_regressor("price", "multiplicative").add_lagged_regressor("x", 4)
+
+
+PARTS = ["trend", "additive_total", "multiplicative_total", "ar_component"]
+PARTS += ["lagged_regressor_component"]
+
+
+@pytest.mark.parametrize("scaling", ["window", "series", "global"])
+def test_components_add_up_to_the_prediction(scaling):
+    train, test = cut(rich_panel(), 5)
+    model = rich_model(scaling=scaling, trend="linear").fit(train)
+    result = model.components(5, known_future=test)
+    assert json.loads(model.components_json(5, known_future=test)) == result
+    assert result["quantile_levels"] == [0.1, 0.5, 0.9]
+    records = [record for series in result["series"].values() for record in series]
+    forecast = model.predict(5, known_future=test)
+    columns = ["forecast-lo-80", "forecast-median", "forecast-hi-80"]
+    np.testing.assert_allclose([record["quantiles"] for record in records], forecast[columns])
+    assert [record["timestamp"] for record in records] == [t.isoformat() for t in forecast["ds"]]
+    for record in records:
+        assert sum(record[part] for part in PARTS) == pytest.approx(record["prediction"])
+        assert record["prediction"] == record["quantiles"][1]
+        assert record["lagged_regressor_component"] != 0
+        for mode, terms in record["feature_contributions"].items():
+            assert sum(terms.values()) == pytest.approx(record[f"{mode}_total"])
+    features = records[0]["feature_contributions"]
+    assert {"seasonality:week:sin:1", "event:promo:-1"} <= set(features["additive"])
+    assert list(features["multiplicative"]) == ["price"]
+    y = (train if scaling == "global" else train[train["unique_id"] == "s0"])["y"]
+    scaled = (records[0]["prediction"] - y.mean()) / y.std(ddof=0)
+    assert records[0]["median_scaled"] == pytest.approx(scaled)
+
+
+@pytest.mark.parametrize("make", [rich_model, lambda: fp.NeuralPanelForecaster(n_lags=14)])
+@pytest.mark.parametrize("rows", [1, 40])
+def test_history_components_are_the_one_step_forecasts(make, rows):
+    df = rich_panel()
+    train, rest = cut(df, rows + 3)
+    middle, test = cut(rest, 3)
+    model = make().fit(train)
+    history = model.history_components_frame()
+    np.testing.assert_array_equal(history["actual"], train["y"])
+    np.testing.assert_allclose(history[PARTS].sum(axis=1), history["fitted"])
+    np.testing.assert_allclose(history["fitted"] + history["residual"], history["actual"])
+    assert (history.loc[history["index"] < 14, PARTS[3:]] == 0).all(axis=None)
+    assert (history.loc[history["index"] >= 14, "ar_component"] != 0).all()
+    record = json.loads(model.history_components_json())["series"]["s1"][20]
+    assert (record["series_id"], record["index"]) == ("s1", 20)
+    assert "horizon" not in record
+
+    model = pickle.loads(pickle.dumps(model)).advance(middle)
+    with pytest.raises(DataError, match="pass them as `data`"):
+        model.history_components()
+    history = model.history_components_frame(df)
+    np.testing.assert_allclose(
+        history.loc[history["index"] == 197, "fitted"],
+        model.predict(1, known_future=test)["forecast-median"],
+        rtol=1e-4,
+    )
+
+
+def test_a_missing_future_value_names_column_series_and_date():
+    train, test = cut(rich_panel(), 5)
+    model = rich_model().fit(train)
+    with pytest.raises(DataError, match=r"'price' has no value for series s1 at 2024-07-16"):
+        model.predict(5, known_future=test.assign(price=test["price"].mask(test.index == 397)))
+
+
+def test_event_windows_are_checked():
+    assert fp.NeuralPanelForecaster().add_events("fair", -1, 2).events == {"fair": [-1, 0, 1, 2]}
+    with pytest.raises(OptionError, match="must not exceed"):
+        fp.NeuralPanelForecaster().add_events("fair", 2, 1)
+    with pytest.raises(OptionError, match="events"):
+        fp.NeuralPanelForecaster().add_events("fair", 0, 10**12)
+
+
+def test_the_plot_has_a_panel_for_each_component():
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    train, test = cut(rich_panel(), 5)
+    figure = rich_model().fit(train).plot_components(5, known_future=test, series_id="s1")
+    assert [ax.get_title("left") for ax in figure.axes] == [
+        "s1",
+        "Trend",
+        "Seasonality: week",
+        "Events and holidays",
+        "Regressor: price",
+        "Own lags",
+        "Lagged regressors",
+    ]
+    pyplot.close(figure)

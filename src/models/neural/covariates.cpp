@@ -68,10 +68,6 @@ Array<double, 2> static_inputs(const Panel& panel, std::span<const std::string> 
   return inputs;
 }
 
-std::size_t LaggedRegressor::column_in(const Panel& panel) const {
-  return complete_column(panel, name, "lagged_regressors");
-}
-
 void LaggedRegressor::encode(std::span<const double> past, double spread,
                              std::span<float> inputs) const {
   const auto window = last_of(past, memory);
@@ -106,6 +102,14 @@ std::size_t CovariateEncoder::n_lagged_inputs() const {
   return count;
 }
 
+std::vector<std::size_t> CovariateEncoder::columns_in(const Panel& panel) const {
+  std::vector<std::size_t> columns(lagged.size());
+  std::ranges::transform(lagged, columns.begin(), [&](const LaggedRegressor& regressor) {
+    return complete_column(panel, regressor.name, "lagged_regressors");
+  });
+  return columns;
+}
+
 bool CovariateEncoder::is_valid() const {
   return std::ranges::all_of(lagged, [](const LaggedRegressor& regressor) {
     return regressor.lags > 0 && regressor.lags <= regressor.memory &&
@@ -127,11 +131,11 @@ PanelCovariates::PanelCovariates(const CovariateEncoder& encoder, const Panel& p
     : encoder_(encoder),
       panel_(panel),
       statics_(statics),
+      columns_(encoder.columns_in(panel)),
       spreads_({panel.n_series(), encoder.lagged.size()}, 0) {
   require(statics.extent(1) == encoder.statics.size(), "the model reads ",
           count_of(encoder.statics.size(), "static input"), ", not ", statics.extent(1));
   for (std::size_t k = 0; k < encoder.lagged.size(); ++k) {
-    columns_.push_back(encoder.lagged[k].column_in(panel));
     for (std::size_t i = 0; i < panel.n_series(); ++i) {
       spreads_(i, k) = Scaler::of_window(lagged(k, i)).unit;
     }

@@ -23,10 +23,6 @@ struct LaggedRegressor {
   std::uint64_t lags = 0;
   std::uint64_t memory = 0;  ///< Its last values that are read; at least `lags`.
 
-  /// Its position among the covariates of `panel`.
-  /// @throws Error with code `invalid_data` if it is absent or has a missing value.
-  [[nodiscard]] std::size_t column_in(const Panel& panel) const;
-
   /// Fills `inputs` (lag) from the values up to an origin. `spread` is that of their series.
   ///
   /// Like the target, they are scaled by their window, so neither their level, a trend nor their
@@ -51,6 +47,10 @@ struct CovariateEncoder {
                                                std::span<const std::size_t> order);
 
   [[nodiscard]] std::size_t n_lagged_inputs() const;
+
+  /// The positions of the lagged regressors among the covariates of `panel`.
+  /// @throws Error with code `invalid_data` if one is absent or has a missing value.
+  [[nodiscard]] std::vector<std::size_t> columns_in(const Panel& panel) const;
 
   /// Whether `choose` could have given this; a loader asks.
   [[nodiscard]] bool is_valid() const;
@@ -80,7 +80,7 @@ struct CovariateEncoder {
 /// The covariates of a panel, ready to be cut into windows. It borrows its arguments.
 class PanelCovariates {
  public:
-  /// @throws Error as `LaggedRegressor::column_in`, or if `statics` has the wrong shape.
+  /// @throws Error as `CovariateEncoder::columns_in`, or if `statics` has the wrong shape.
   PanelCovariates(const CovariateEncoder& encoder, const Panel& panel,
                   const Array<double, 2>& statics);
 

@@ -1,24 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "forepanel/models/neural/neural_panel.hpp"
 #include "models/neural/covariates.hpp"
 #include "models/neural/network.hpp"
-#include "models/neural/windows.hpp"
+#include "models/neural/state.hpp"
 
 namespace forepanel::neural {
-
-/// What a fit learned across series.
-struct Learned {
-  NeuralPanel config;
-  Encoder encoder;
-  CovariateEncoder covariates;
-  Network network;
-};
 
 /// AR-Net; if it has hidden layers, a linear path from the lags to the medians; and last, if there
 /// are lagged regressors, Covar-Net.
@@ -29,6 +18,7 @@ struct Learned {
 /// A fitted model that forecasts the series of `history` from their ends.
 [[nodiscard]] std::shared_ptr<const FittedNeuralPanel> serve(std::shared_ptr<const Learned> learned,
                                                              const Panel& history,
+                                                             const Panel& remainder,
                                                              const PanelCovariates& covariates);
 
 /// Reads what such a model saved.

@@ -32,9 +32,23 @@ void require_window(const Panel& panel, std::size_t horizon) {
        "; lower `n_forecasts` or choose a local model");
 }
 
+/// The components, unless there are none. With lags, the network follows the level itself.
+std::optional<Components> fit_components(const NeuralPanel& config, const neural::Encoder& encoder,
+                                         const Panel& panel) {
+  using Trend = ComponentOptions::Trend;
+  ComponentOptions options = config.components;
+  if (!options.trend) {
+    const bool is_shared = options.trend_mode == ComponentOptions::Sharing::global;
+    options.trend = encoder.lags > 0 && is_shared ? Trend::off : Trend::piecewise_linear;
+  }
+  if (options.is_empty()) return std::nullopt;
+  return Components::fit(options, panel, config.newer_sample_weight);
+}
+
 }  // namespace
 
 void NeuralPanel::check() const {
+  components.check();
   if (backend == Backend::cpu) return;
   const Value::Map given = to_options(*this);
   fail(ErrorCode::unsupported, "the back end ", Value(given).find("backend")->text(),
@@ -58,16 +72,23 @@ std::shared_ptr<const FittedNeuralPanel> NeuralPanel::fit_with(
   require_window(panel, static_cast<std::size_t>(n_forecasts));
   const ThreadLimit limit(threads);
   const std::vector<std::size_t> order = order_by_key(panel);
-  const auto encoder = neural::Encoder::choose(*this, panel, order);
+  auto encoder = neural::Encoder::choose(*this, panel, order);
   const Array<double, 2> all_statics = neural::static_inputs(panel, static_covariates, statics);
   const auto side = neural::CovariateEncoder::choose(*this, encoder, all_statics, order);
   const neural::Architecture architecture = neural::architecture_of(*this, encoder, side);
   const neural::PanelCovariates covariates(side, panel, all_statics);
+
+  const std::optional<Components> regression = fit_components(*this, encoder, panel);
+  const Panel remainder = neural::remainder_of(panel, regression);
+  std::optional<neural::Scaler> pooled_target;
+  if (scaling == Scaling::global) {
+    pooled_target = std::exchange(encoder.pooled, neural::Scaler::of(remainder, order));
+  }
   neural::Network network = neural::train(
-      *this, architecture, neural::Examples(*this, encoder, panel, covariates, order));
-  return neural::serve(
-      std::make_shared<neural::Learned>(neural::Learned{*this, encoder, side, std::move(network)}),
-      panel, covariates);
+      *this, architecture, neural::Examples(*this, encoder, remainder, covariates, order));
+  return neural::serve(std::make_shared<neural::Learned>(neural::Learned{
+                           *this, encoder, side, regression, pooled_target, std::move(network)}),
+                       panel, remainder, covariates);
 }
 
 FittedPtr NeuralPanel::load(Reader& global, Reader& series) const {

@@ -86,6 +86,13 @@ struct Encoder {
     return row < season ? 0 : std::abs(values[row] - values[row - season]);
   }
 
+  /// `total` plus the changes from row `first` on.
+  [[nodiscard]] double add_changes(double total, std::span<const double> values,
+                                   std::size_t first) const {
+    for (std::size_t row = first; row < values.size(); ++row) total += change(values, row);
+    return total;
+  }
+
   /// Fills `inputs` and `baseline` (step), and returns the unit: an output o stands for the value
   /// baseline + unit * o. The unit is 0 if the series has never left its baseline.
   double encode(const Past& past, std::span<float> inputs, std::span<double> baseline) const;

@@ -12,12 +12,14 @@
 #include "forepanel/core/array.hpp"
 #include "forepanel/core/options.hpp"
 #include "forepanel/core/parallel.hpp"
+#include "forepanel/models/components/options.hpp"
+#include "forepanel/models/neural/breakdown.hpp"
 #include "forepanel/panel/model.hpp"
 
 namespace forepanel {
 
 /// A fitted `NeuralPanel`. `advance` and `serve` return this type too.
-class FittedNeuralPanel : public FittedModel {
+class FittedNeuralPanel : public FittedModel, public Explainable {
  public:
   /// Like `serve`, for a model that `NeuralPanel::fit_with` gave static inputs.
   [[nodiscard]] virtual std::shared_ptr<const FittedNeuralPanel> serve_with(
@@ -41,6 +43,7 @@ struct NeuralPanel {
   int n_forecasts = 1;
   std::vector<double> quantiles = {0.5};
   std::optional<int> season_length;
+  ComponentOptions components;
   std::vector<int> ar_layers = {128, 128};
   std::vector<std::string> static_covariates;
   std::map<std::string, int> lagged_regressors;
@@ -66,6 +69,7 @@ struct NeuralPanel {
     visit("quantiles", self.quantiles, strictly_between(0, 1),
           "Levels to learn. The median is always among them.");
     visit_season_length(self.season_length, visit);
+    ComponentOptions::options(self.components, visit);
     visit("ar_layers", self.ar_layers, between(1, 4096),
           "Widths of the hidden layers. Without any, the network is linear.");
     visit("static_covariates", self.static_covariates, any_value(),
@@ -95,7 +99,8 @@ struct NeuralPanel {
           "Threads to use; results do not depend on it. Default: all.");
   }
 
-  /// @throws Error with code `unsupported` for a back end that this build lacks.
+  /// @throws Error with code `unsupported` for a back end that this build lacks, and as
+  ///   `ComponentOptions::check`.
   void check() const;
 
   /// The levels that are learned: sorted, distinct and with 0.5.
