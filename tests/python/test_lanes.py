@@ -182,3 +182,58 @@ def test_saving_keeps_features_and_cold_lanes(model):
     pd.testing.assert_frame_equal(
         restored.predict_for_lanes(7, ids), model.predict_for_lanes(7, ids), check_exact=True
     )
+
+
+def test_short_lanes_are_not_learned_by_heart():
+    """Their profile holds their targets, so that reading it would narrow their bands."""
+    rng = np.random.default_rng(1)
+    days = pd.date_range("2024-01-01", periods=17)
+    ids = [f"{origin}:{destination}" for origin in range(15) for destination in range(15)]
+    df = pd.DataFrame({"unique_id": np.repeat(ids, 17), "ds": np.tile(days, len(ids))})
+    df["y"] = rng.normal(100, 10, len(df))
+    past = df[df["ds"] < days[10]]
+    lanes = small(ar_layers=[64], epochs=100).fit(past)
+    options = {k: v for k, v in lanes.get_params().items() if k != "embedding_dim"}
+    plain = fp.NeuralPanelForecaster(**options).fit(past)
+    y = df[df["ds"] >= days[10]].pivot_table("y", "unique_id", "ds").to_numpy()
+    errors = [np.abs(fitted.forecast(7).median - y).mean() for fitted in (lanes, plain)]
+    assert errors[0] < 1.03 * errors[1]
+
+
+def test_only_wanted_lanes_and_donors_need_known_future():
+    df = lanes_df()
+    df["price"] = np.random.default_rng(2).normal(size=len(df))
+    df["y"] += 10 * df["price"]
+    is_future = df["ds"] > "2024-03-03"
+    fitted = small(future_regressors={"price": "additive"}).fit(df[~is_future])
+    future, ids = df[is_future], ["c->a", "b:z"]
+    expected = fitted.predict_for_lanes(7, ids, known_future=future)
+    needed = rows_of(future, "c->a", "b:a", "b:c")
+    pd.testing.assert_frame_equal(fitted.predict_for_lanes(7, ids, known_future=needed), expected)
+    with pytest.raises(fp.DataError, match="price") as caught:
+        fitted.predict_for_lanes(7, ids, known_future=needed.drop(index=13))
+    assert "b:c" in str(caught.value)
+    assert "2024-03-10" in str(caught.value)
+    with pytest.raises(fp.DataError, match="b:a"):
+        fitted.predict_for_lanes(7, ["b:z"])
+
+
+def test_builders_and_breakdowns_are_those_of_the_neural_model():
+    df = lanes_df()
+    fitted = small().add_seasonality("week", 7, 2).fit(df)
+    parts = fitted.components_frame(7)
+    np.testing.assert_allclose(parts["prediction"], fitted.predict(7)["forecast-median"])
+    assert parts["additive_total"].abs().max() > 0
+    np.testing.assert_array_equal(fitted.history_components_frame()["actual"], df["y"])
+
+
+def test_it_beats_seasonal_naive_on_bart(real_data):
+    df = real_data("bart_od_monthly")
+    past, actual = df[df["ds"] < "2019-01-01"], df[df["ds"].dt.year == 2019]
+    past = past[past.groupby("unique_id")["y"].transform("size") > 12]
+
+    def error(model):
+        rows = model.fit(past).predict(12).merge(actual)
+        return (rows["y"] - rows["forecast-median"]).abs().sum()
+
+    assert error(fp.LaneNeuralPanelForecaster(n_forecasts=12)) < error(fp.SeasonalNaiveForecaster())

@@ -11,7 +11,7 @@
 namespace forepanel {
 namespace {
 
-class FittedLanes final : public FittedModel {
+class FittedLanes final : public FittedModel, public Explainable {
  public:
   FittedLanes(std::shared_ptr<const lanes::Graph> graph, FittedPtr network)
       : graph_(std::move(graph)), network_(std::move(network)) {}
@@ -29,9 +29,16 @@ class FittedLanes final : public FittedModel {
   [[nodiscard]] FittedPtr serve(const Panel& history) const override {
     history.require_length(1, LaneNeuralPanel::name);
     history.require_complete(LaneNeuralPanel::name);
-    const auto& network = dynamic_cast<const FittedNeuralPanel&>(*network_);
     return std::make_shared<FittedLanes>(graph_,
-                                         network.serve_with(history, graph_->inputs(history)));
+                                         network().serve_with(history, graph_->inputs(history)));
+  }
+
+  [[nodiscard]] Breakdown explain(const Origins& origins, std::size_t horizon, const Future& future) const override {
+    return network().explain(origins, horizon, future);
+  }
+
+  [[nodiscard]] Breakdown explain_history(const Panel& history) const override {
+    return network().explain_history(history);
   }
 
   [[nodiscard]] Notes notes() const override { return network_->notes(); }
@@ -42,17 +49,39 @@ class FittedLanes final : public FittedModel {
   }
 
  private:
+  [[nodiscard]] const FittedNeuralPanel& network() const {
+    return dynamic_cast<const FittedNeuralPanel&>(*network_);
+  }
+
   std::shared_ptr<const lanes::Graph> graph_;
   FittedPtr network_;
 };
 
-const FittedLanes& lanes_of(const Forecaster& forecaster) {
-  const auto* fitted = dynamic_cast<const FittedLanes*>(forecaster.fitted().get());
-  if (fitted == nullptr) {
-    fail(ErrorCode::unsupported, forecaster.model()->name(), " knows no lanes; fit ",
-         LaneNeuralPanel::name);
+void require_lanes(const Forecaster& forecaster) {
+  if (forecaster.model()->name() == LaneNeuralPanel::name) return;
+  fail(ErrorCode::unsupported, forecaster.model()->name(), " knows no lanes; fit ", LaneNeuralPanel::name);
+}
+
+/// `future`, with zeros for the lanes whose forecast is not read, so that they need no rows.
+Future excuse_unread(const Future& future, const std::vector<std::string>& columns,
+                     const std::vector<bool>& is_read, std::size_t horizon) {
+  if (columns.empty()) return future;
+  PanelData data{.ids = std::vector<std::string>(is_read.size()),
+                 .starts = std::vector<Time>(is_read.size()),
+                 .offsets = {0}};
+  for (const std::string& name : columns) data.covariates.push_back({.name = name});
+  for (std::size_t i = 0; i < is_read.size(); ++i) {
+    std::size_t steps = horizon;  // An event may act from beyond the horizon.
+    for (const std::string& name : columns) steps = std::max(steps, future.values(name, i).size());
+    for (Covariate& column : data.covariates) {
+      for (std::size_t step = 0; step < steps; ++step) {
+        column.values.push_back(is_read[i] ? future.value(column.name, i, step) : 0);
+      }
+    }
+    data.offsets.push_back(std::ssize(data.covariates.front().values));
   }
-  return *fitted;
+  data.values.resize(data.covariates.front().values.size());
+  return Future::of(Panel(std::move(data)), horizon);
 }
 
 }  // namespace
@@ -76,13 +105,18 @@ FittedPtr LaneNeuralPanel::load(Reader& global, Reader& series) const {
 LanePrediction predict_for_lanes(const Forecaster& forecaster, std::int64_t horizon,
                                  std::span<const std::string> ids, const Future& future,
                                  std::span<const double> levels) {
+  require_lanes(forecaster);
+  const auto config = from_options<LaneNeuralPanel>(forecaster.model()->options());
+  const std::vector<std::string> columns = config.neural.components.columns();
   const LaneDonors donors(forecaster.origins(), ids);
-  const Forecast fitted = forecaster.forecast(horizon, future);
+  const std::size_t steps = checked_horizon(horizon, forecaster.origins().n_series());
+  const Forecast fitted = forecaster.forecast(horizon, excuse_unread(future, columns, donors.lanes_read(), steps));
   return {to_table(donors.origins(), donors.lend(fitted), levels), donors.notes()};
 }
 
 Table lane_features(const Forecaster& forecaster) {
-  const lanes::Graph& graph = lanes_of(forecaster).graph();
+  require_lanes(forecaster);
+  const lanes::Graph& graph = dynamic_cast<const FittedLanes&>(*forecaster.fitted()).graph();
   const Array<double, 2> features = graph.features(forecaster.origins().ids);
   Table table = forecaster.origins().future_rows(1);
   table.columns.resize(1);
