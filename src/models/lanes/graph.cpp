@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "forepanel/core/archive.hpp"
@@ -11,6 +10,7 @@
 #include "forepanel/core/parallel.hpp"
 #include "forepanel/core/random.hpp"
 #include "forepanel/panel/origins.hpp"
+#include "models/order.hpp"
 
 namespace forepanel::lanes {
 namespace {
@@ -37,9 +37,7 @@ Graph::State Graph::learn(const Panel& panel, std::size_t season, std::size_t ho
                    "two spellings of one lane; use one separator for both");
     }
   }
-  std::vector<std::size_t> order(ids.size());
-  std::iota(order.begin(), order.end(), std::size_t{0});
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return panel.key(i); });
+  const std::vector<std::size_t> order = order_by_key(panel);
   State state{.basis = ProfileBasis::fit(panel, order, season, embedding_dim),
               .ids = std::vector<std::string>(order.size()),
               .means = std::vector<double>(order.size()),

@@ -33,7 +33,8 @@ class FittedLanes final : public FittedModel, public Explainable {
                                          network().serve_with(history, graph_->inputs(history)));
   }
 
-  [[nodiscard]] Breakdown explain(const Origins& origins, std::size_t horizon, const Future& future) const override {
+  [[nodiscard]] Breakdown explain(const Origins& origins, std::size_t horizon,
+                                  const Future& future) const override {
     return network().explain(origins, horizon, future);
   }
 
@@ -59,7 +60,8 @@ class FittedLanes final : public FittedModel, public Explainable {
 
 void require_lanes(const Forecaster& forecaster) {
   if (forecaster.model()->name() == LaneNeuralPanel::name) return;
-  fail(ErrorCode::unsupported, forecaster.model()->name(), " knows no lanes; fit ", LaneNeuralPanel::name);
+  fail(ErrorCode::unsupported, forecaster.model()->name(), " knows no lanes; fit ",
+       LaneNeuralPanel::name);
 }
 
 /// `future`, with zeros for the lanes whose forecast is not read, so that they need no rows.
@@ -110,7 +112,8 @@ LanePrediction predict_for_lanes(const Forecaster& forecaster, std::int64_t hori
   const std::vector<std::string> columns = config.neural.components.columns();
   const LaneDonors donors(forecaster.origins(), ids);
   const std::size_t steps = checked_horizon(horizon, forecaster.origins().n_series());
-  const Forecast fitted = forecaster.forecast(horizon, excuse_unread(future, columns, donors.lanes_read(), steps));
+  const Forecast fitted =
+      forecaster.forecast(horizon, excuse_unread(future, columns, donors.lanes_read(), steps));
   return {to_table(donors.origins(), donors.lend(fitted), levels), donors.notes()};
 }
 
