@@ -1,6 +1,7 @@
 """The four lane splits, against a slow pandas reference, and `forepanel validate`."""
 
 import json
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -12,10 +13,8 @@ import forepanel as fp
 from forepanel.cli import main
 
 SPLITS = ["rolling_origin", "cold_lane", "cold_origin", "sparse_tail"]
-NEURAL = {
-    "models": ["lane_neural_panel" if "lane_neural_panel" in fp.list_models() else "neural_panel"],
-}
-NEURAL["model_options"] = {NEURAL["models"][0]: {"epochs": 1, "ar_layers": [8]}}
+LANE = "lane_neural_panel"
+QUICK = {"models": [LANE], "model_options": {LANE: {"epochs": 1, "ar_layers": [8]}}}
 Z80 = 1.2815515655446004
 
 
@@ -143,8 +142,8 @@ def test_nothing_withheld_reaches_training(split):
     train, test, _ = reference_fold(df, split, df.ds.max() - pd.Timedelta(days=5), 5)
     changed = df.assign(y=df.y.where(df.index.isin(train.index), 7 * df.y + 1000))
     before, after = (
-        fp.validate_lanes(data, horizon=5, splits=[split], n_seeds=1, **NEURAL)["metrics"][split][
-            NEURAL["models"][0]
+        fp.validate_lanes(data, horizon=5, splits=[split], n_seeds=1, **QUICK)["metrics"][split][
+            LANE
         ]
         for data in (df, changed)
     )
@@ -154,17 +153,16 @@ def test_nothing_withheld_reaches_training(split):
 
 def test_seeds_give_the_spread_whatever_the_threads():
     def run(**options):
-        return fp.validate_lanes(lanes(), horizon=5, splits=["cold_lane"], **NEURAL, **options)
+        return fp.validate_lanes(lanes(), horizon=5, splits=["cold_lane"], **QUICK, **options)
 
-    name = NEURAL["models"][0]
     report = run(seed=4, n_seeds=2, threads=2)
-    alone = [run(seed=s, n_seeds=1, threads=1)["metrics"]["cold_lane"][name]["mae"] for s in (4, 5)]
-    spread = report["quality"]["seed_spread"]["cold_lane"][name]["mae"]
+    alone = [run(seed=s, n_seeds=1, threads=1)["metrics"]["cold_lane"][LANE]["mae"] for s in (4, 5)]
+    spread = report["quality"]["seed_spread"]["cold_lane"][LANE]["mae"]
     assert spread["values"] == alone
     assert spread["sd"] == pytest.approx(np.std(alone, ddof=1))
     assert spread["sd"] > 0
-    assert report["metrics"]["cold_lane"][name]["mae"] == pytest.approx(np.mean(alone))
-    assert report["models"][name]["seeds"] == [4, 5]
+    assert report["metrics"]["cold_lane"][LANE]["mae"] == pytest.approx(np.mean(alone))
+    assert report["models"][LANE]["seeds"] == [4, 5]
 
 
 def test_integer_time_lines_lanes_up_on_their_ends():
@@ -292,3 +290,11 @@ def test_bad_input_gives_one_message_and_changes_nothing(validate, line, parts):
     for part in ["error: ", *parts]:
         assert part in errors
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_without_lightgbm_the_install_command_is_given(validate, monkeypatch):
+    monkeypatch.setitem(sys.modules, "lightgbm", None)
+    status, output, errors = validate("lanes.csv --models naive,lag_boost")
+    assert (status, output, errors.count("\n")) == (2, "", 1)
+    assert "pip install 'forepanel[boost]'" in errors
+    assert not Path("splits.json").exists()
