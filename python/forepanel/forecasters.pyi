@@ -183,7 +183,7 @@ class NeuralPanelForecaster(NeuralForecaster):
         The same choice for seasonalities.
     event_global_local : Literal['global', 'local', 'glocal'], default 'global'
         The same choice for events and holidays.
-    regressor_global_local : Literal['global', 'local', 'glocal'], default 'global'
+    regressor_global_local : Literal['global', 'local', 'glocal'], default 'glocal'
         The same choice for future regressors.
     local_l2 : float, default 1.0
         Penalty on each series' own coefficients. Must be at least 0.
@@ -247,7 +247,7 @@ class NeuralPanelForecaster(NeuralForecaster):
         trend_mode: Literal["global", "local", "glocal"] = "global",
         seasonality_global_local: Literal["global", "local", "glocal"] = "global",
         event_global_local: Literal["global", "local", "glocal"] = "global",
-        regressor_global_local: Literal["global", "local", "glocal"] = "global",
+        regressor_global_local: Literal["global", "local", "glocal"] = "glocal",
         local_l2: float = 1.0,
         ar_layers: Sequence[int] = [128, 128],
         static_covariates: Sequence[str] = [],
@@ -362,7 +362,7 @@ class LaneNeuralPanelForecaster(LaneForecaster):
         The same choice for seasonalities.
     event_global_local : Literal['global', 'local', 'glocal'], default 'global'
         The same choice for events and holidays.
-    regressor_global_local : Literal['global', 'local', 'glocal'], default 'global'
+    regressor_global_local : Literal['global', 'local', 'glocal'], default 'glocal'
         The same choice for future regressors.
     local_l2 : float, default 1.0
         Penalty on each series' own coefficients. Must be at least 0.
@@ -428,7 +428,7 @@ class LaneNeuralPanelForecaster(LaneForecaster):
         trend_mode: Literal["global", "local", "glocal"] = "global",
         seasonality_global_local: Literal["global", "local", "glocal"] = "global",
         event_global_local: Literal["global", "local", "glocal"] = "global",
-        regressor_global_local: Literal["global", "local", "glocal"] = "global",
+        regressor_global_local: Literal["global", "local", "glocal"] = "glocal",
         local_l2: float = 1.0,
         ar_layers: Sequence[int] = [128, 128],
         static_covariates: Sequence[str] = [],

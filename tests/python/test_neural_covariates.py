@@ -203,3 +203,32 @@ def test_the_plot_has_a_panel_for_each_component():
         "Lagged regressors",
     ]
     pyplot.close(figure)
+
+
+def test_a_regressor_that_only_wanders_gets_little_effect():
+    rng = np.random.default_rng(3)
+    walks = rng.normal(size=(2, 20, 300)).cumsum(axis=2).reshape(2, -1)
+    df = led_panel(20).assign(y=walks[0], x=walks[1])
+    model = fp.NeuralPanelForecaster(max_steps=1).add_future_regressor("x").fit(df)
+    effects = model.history_components_frame().groupby("unique_id")["additive:x"].std()
+    assert (effects / df.groupby("unique_id")["x"].std()).mean() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("name", "horizon"), [("electricity_prices_hourly", 24), ("bike_sharing_daily", 14)]
+)
+def test_known_covariates_cut_the_error_on_real_data(real_data, name, horizon):
+    df = real_data(name)
+    errors = []
+    for columns in ([], list(df.columns[3:])):
+        train, rest = cut(df[["unique_id", "ds", "y", *columns]], 10 * horizon)
+        regressors = dict.fromkeys(columns, "additive")
+        model = fp.NeuralPanelForecaster(n_forecasts=horizon, future_regressors=regressors).fit(
+            train
+        )
+        errors.append(0)
+        for _, test in rest.groupby(rest.groupby("unique_id").cumcount() // horizon):
+            median = model.forecast(horizon, known_future=test).median
+            errors[-1] += np.abs(median.ravel() - test["y"]).sum()
+            model.advance(test)
+    assert errors[1] < 0.97 * errors[0]

@@ -85,6 +85,43 @@ struct Feeder {
   }
 };
 
+/// Without a trend, two columns that merely wander look related (Granger and Newbold 1974), but
+/// their changes do not. The `k`-th series keeps all of its additive regressors' effect if its
+/// changes bear out half of it, and less in proportion otherwise.
+void discount_spurious(Components::Fit& fit, const Panel& panel, std::size_t i, std::size_t k) {
+  const Features& features = fit.features;
+  const double scale = fit.weights.scales[k];
+  if (scale == 0) return;
+  const auto is_checked = [&](std::size_t j) {
+    return features.group(j) == Features::Group::regressor && !features.is_multiplicative(j);
+  };
+  const auto coefficients = fit.coefficients(fit.weights.means[k], scale, fit.weights.local[k]);
+  const FeatureInputs inputs = features.inputs(panel, i);
+  std::vector<double> x(features.size());
+  double last_effect = not_a_number;
+  double last_rest = not_a_number;
+  double products = 0;
+  double squares = 0;
+  for (std::size_t t = 0; t < panel.length(i); ++t) {
+    features.row(inputs, t, x);
+    double effect = 0;
+    for (std::size_t j = 0; j < x.size(); ++j) effect += is_checked(j) ? coefficients[j] * x[j] : 0;
+    const double rest = panel.values(i)[t] - fit.sums(coefficients, x).total();
+    const double change = (effect - std::exchange(last_effect, effect)) / scale;
+    const double product = change * (rest - std::exchange(last_rest, rest)) / scale;
+    if (std::isnan(product)) continue;
+    products += product;
+    squares += change * change;
+  }
+  if (squares == 0) return;
+  const double dropped = 1 - std::clamp(2 * (1 + products / squares), 0.0, 1.0);
+  for (std::size_t j = 0, own = 0; j < x.size(); ++j) {
+    if (!fit.sharing[j].is_local) continue;
+    if (is_checked(j)) fit.weights.local(k, own) -= dropped * coefficients[j] / scale;
+    ++own;
+  }
+}
+
 }  // namespace
 
 double recency_weight(double position) {
@@ -157,6 +194,13 @@ void Components::Fit::learn(const Panel& panel, bool favor_recent) {
     weights.in_units = std::move(solution.scaled);
     for (double& coefficient : weights.in_units) coefficient *= unit;
     weights.local = std::move(solution.local);
+  }
+
+  const ComponentOptions& options = features.basis().settings;
+  if (options.trend == ComponentOptions::Trend::off && !options.future_regressors.empty() &&
+      options.regressor_global_local != ComponentOptions::Sharing::global) {
+    parallel_each(n, grain_for(panel.median_length()),
+                  [&](std::size_t k) { discount_spurious(*this, panel, order[k], k); });
   }
 }
 

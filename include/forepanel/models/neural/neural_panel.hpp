@@ -43,7 +43,12 @@ struct NeuralPanel {
   int n_forecasts = 1;
   std::vector<double> quantiles = {0.5};
   std::optional<int> season_length;
-  ComponentOptions components;
+  ComponentOptions components = [] {
+    ComponentOptions options;
+    // A regressor's size and effect usually differ from series to series.
+    options.regressor_global_local = ComponentOptions::Sharing::glocal;
+    return options;
+  }();
   std::vector<int> ar_layers = {128, 128};
   std::vector<std::string> static_covariates;
   std::map<std::string, int> lagged_regressors;
