@@ -150,8 +150,12 @@ Breakdown explain_history(const Learned& learned, std::span<const SeriesState> s
   const Panel remainder = remainder_of(history, learned.components);
   const std::size_t first = learned.encoder.memory();
   Parts parts(learned, history.n_rows());
-  std::vector<std::int64_t> owners, times, indices;
-  std::vector<double> actual, fitted, residual;
+  std::vector<std::int64_t> owners;
+  std::vector<std::int64_t> times;
+  std::vector<std::int64_t> indices;
+  std::vector<double> actual;
+  std::vector<double> fitted;
+  std::vector<double> residual;
   for (std::size_t i = 0; i < series.size(); ++i) {
     const std::span<const double> values = history.values(i);
     const Prediction prediction =
