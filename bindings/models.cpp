@@ -1,4 +1,5 @@
 #include "forepanel/models/forecaster.hpp"
+#include "forepanel/models/inspection.hpp"
 #include "forepanel/models/registry.hpp"
 #include "support.hpp"
 
@@ -29,6 +30,16 @@ void bind_models(nb::module_& m) {
       .def_prop_ro("model", &Forecaster::model)
       .def_prop_ro("origins", &Forecaster::origins)
       .def("notes", [](const Forecaster& self) { return to_python(self.fitted()->notes()); })
+      .def("summary",
+           [](const Forecaster& self) {
+             return to_python(
+                 work([&] { return summary_table(*self.fitted(), self.origins().ids); }));
+           })
+      .def("fitted_values",
+           [](const Forecaster& self, const Panel& history) {
+             return to_python(
+                 work([&] { return fitted_table(*self.model(), *self.fitted(), history); }));
+           })
       .def("advance", &Forecaster::advance, nb::call_guard<Work>())
       .def("forecast", &Forecaster::forecast, nb::call_guard<Work>())
       .def("predict", [](const Forecaster& self, std::int64_t horizon, const Future& future,

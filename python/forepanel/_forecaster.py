@@ -94,6 +94,18 @@ class Forecaster(Saveable):
         self._frame = None
         return self
 
+    def summary(self) -> Any:
+        """A row for each series of a per-series model: the fitted form and its parameters."""
+        return self._labels.to_frame(self._state.summary())
+
+    def fitted_values(self) -> Any:
+        """The training rows with their one-step forecasts, ``fitted``, and ``residual``."""
+        state = self._state
+        if self._frame is None:
+            raise NotFittedError("a loaded or advanced model has no training rows; call fit again")
+        table = state.fitted_values(self._frame._panel)
+        return self._labels.to_frame(table, is_utc=state.origins.calendar.is_utc)
+
     @property
     def series_ids_(self) -> list[Any]:
         """The ids of the fitted series, in the order of a `Forecast`."""

@@ -57,6 +57,18 @@ struct WalkState {
     }
   }
 
+  void fitted_values(std::span<const double> values, std::span<double> out) const {
+    const std::size_t m = latest.size();
+    for (std::size_t t = m; t < values.size(); ++t) {
+      out[t] = std::isnan(values[t - m]) ? out[t - m] : values[t - m];
+    }
+  }
+
+  [[nodiscard]] Value::Map summary() const {
+    return {{"model", latest.size() == 1 ? "Naive" : concat("SeasonalNaive[", latest.size(), "]")},
+            {"sigma", std::sqrt(variance())}};
+  }
+
   void simulate(Random& random, std::span<double> path) const {
     const std::size_t m = latest.size();
     const double sigma = std::sqrt(variance());
@@ -82,7 +94,7 @@ WalkState fit_walk(std::span<const double> values, std::size_t season_length) {
 }  // namespace
 
 FittedPtr Naive::fit(const Panel& panel) const {
-  return fit_local(*this, panel, [](auto values) { return fit_walk(values, 1); });
+  return fit_local(*this, panel, 5, [](auto values) { return fit_walk(values, 1); });
 }
 
 FittedPtr Naive::load(Reader& /*global*/, Reader& series) const {
@@ -91,7 +103,7 @@ FittedPtr Naive::load(Reader& /*global*/, Reader& series) const {
 
 FittedPtr SeasonalNaive::fit(const Panel& panel) const {
   const std::size_t m = panel.calendar().season_or(season_length);
-  return fit_local(*this, panel, [m](auto values) { return fit_walk(values, m); });
+  return fit_local(*this, panel, 5, [m](auto values) { return fit_walk(values, m); });
 }
 
 FittedPtr SeasonalNaive::load(Reader& /*global*/, Reader& series) const {

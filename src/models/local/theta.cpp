@@ -12,6 +12,7 @@ struct ThetaState {
   SeasonalIndex season;
   double alpha = 1;
   double drift = 0;  ///< (1 - 1/theta) times the slope.
+  double first_level = 0;
   double level = 0;
   double lag = 0;      ///< Steps by which the level trails a line: (1 - (1 - alpha)^n) / alpha.
   double unseen = 0;   ///< Missing values since the last one.
@@ -22,6 +23,7 @@ struct ThetaState {
     visit("season", self.season);
     visit("alpha", self.alpha);
     visit("drift", self.drift);
+    visit("first_level", self.first_level);
     visit("level", self.level);
     visit("lag", self.lag);
     visit("unseen", self.unseen);
@@ -60,6 +62,17 @@ struct ThetaState {
     }
     season.restore(mean);
     season.restore_spread(sd);
+  }
+
+  void fitted_values(std::span<const double> values, std::span<double> out) const {
+    ThetaState start{.season = season, .alpha = alpha, .drift = drift, .level = first_level};
+    start.season.phase = 0;
+    one_step_forecasts(std::move(start), values, out);
+  }
+
+  [[nodiscard]] Value::Map summary() const {
+    return {
+        {"model", "Theta"}, {"alpha", alpha}, {"drift", drift}, {"sigma", std::sqrt(variance())}};
   }
 
   void simulate(Random& random, std::span<double> path) const {
@@ -144,12 +157,12 @@ double least_squares_slope(std::span<const double> y) {
 
 FittedPtr Theta::fit(const Panel& panel) const {
   const std::size_t m = panel.calendar().season_or(season_length);
-  return fit_local(*this, panel, [&](std::span<const double> y) {
+  return fit_local(*this, panel, 50, [&](std::span<const double> y) {
     ThetaState state{.season = SeasonalIndex::of(y, m, seasonality)};
     const std::vector<double> adjusted = state.season.remove(y);
     const Smoothing smoothing = fit_smoothing(adjusted, alpha);
     state.alpha = smoothing.alpha;
-    state.level = smoothing.first_level;
+    state.first_level = state.level = smoothing.first_level;
     state.drift = (1 - 1 / theta) * least_squares_slope(adjusted);
     state.smooth(adjusted);
     return state;
