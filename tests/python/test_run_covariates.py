@@ -47,7 +47,7 @@ def test_rows_without_a_target_are_the_future(shops):
 
 def test_a_missing_future_value_is_named(shops):
     past = shops[shops["date"] <= END]
-    future = shops.drop(shops.query("shop == 'b' and date == '2024-07-03'").index)
+    future = shops[(shops["shop"] != "b") | (shops["date"] != "2024-07-03")]
     with pytest.raises(fp.DataError, match=r"series b: .*'promo' has no value for 2024-07-03"):
         fp.forecast(past, 3, known_future=["promo"], future=future)
 
