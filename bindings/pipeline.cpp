@@ -1,5 +1,5 @@
 #include "forepanel/pipeline/run.hpp"
-#include "support.hpp"
+#include "progress.hpp"
 
 namespace forepanel::bindings {
 namespace {
@@ -7,10 +7,7 @@ namespace {
 template <class Job>
 Run watched(const nb::dict& given, nb::handle progress, const Job& job) {
   const auto options = from_options<RunOptions>(to_options(given));
-  const Monitor monitor({}, [progress](std::string_view stage, double fraction) {
-    const nb::gil_scoped_acquire acquire;
-    if (!progress.is_none()) progress(stage, fraction);
-  });
+  const Monitor monitor({}, progress_to(progress));
   return work([&] { return job(options); });
 }
 

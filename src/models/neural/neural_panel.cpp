@@ -9,19 +9,10 @@
 #include "models/neural/examples.hpp"
 #include "models/neural/fitted.hpp"
 #include "models/neural/training.hpp"
+#include "models/order.hpp"
 
 namespace forepanel {
 namespace {
-
-/// The series in an order that does not depend on their positions.
-std::vector<std::size_t> order_by_key(const Panel& panel) {
-  std::vector<std::uint64_t> keys(panel.n_series());
-  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = panel.key(i);
-  std::vector<std::size_t> order(keys.size());
-  std::iota(order.begin(), order.end(), std::size_t{0});
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return keys[i]; });
-  return order;
-}
 
 void require_window(const Panel& panel, std::size_t horizon) {
   std::size_t longest = 0;
