@@ -25,6 +25,17 @@ class SeasonalNaiveForecaster(Forecaster):
     def __init__(self, season_length: int | None = None) -> None: ...
     season_length: int | None
 
+class Naive2Forecaster(Forecaster):
+    """Repeats the last seasonally adjusted value, and puts the season back.
+
+    Parameters
+    ----------
+    season_length : int | None, default None
+        Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
+    """
+    def __init__(self, season_length: int | None = None) -> None: ...
+    season_length: int | None
+
 class ThetaForecaster(Forecaster):
     """The theta method: exponential smoothing with drift, on seasonally adjusted data.
 
@@ -50,6 +61,53 @@ class ThetaForecaster(Forecaster):
     alpha: float | None
     season_length: int | None
     seasonality: Literal["additive", "multiplicative"] | None
+
+class OptimizedThetaForecaster(Forecaster):
+    """The theta method with a drift fitted to each series, from none to its whole slope.
+
+    Parameters
+    ----------
+    alpha : float | None, default None
+        Smoothing weight. Default: estimated. Must be above 0 and at most 1.
+    season_length : int | None, default None
+        Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
+    seasonality : Literal['additive', 'multiplicative'] | None, default None
+        Forces this adjustment. Default: a test decides, and positive data is multiplicative.
+    """
+    def __init__(
+        self,
+        alpha: float | None = None,
+        season_length: int | None = None,
+        seasonality: Literal["additive", "multiplicative"] | None = None,
+    ) -> None: ...
+    alpha: float | None
+    season_length: int | None
+    seasonality: Literal["additive", "multiplicative"] | None
+
+class CrostonSBAForecaster(Forecaster):
+    """For intermittent demand: smooths the sizes of demands and the intervals between them.
+
+    Parameters
+    ----------
+    alpha : float, default 0.1
+        Smoothing weight of sizes and intervals. Must be above 0 and at most 1.
+    """
+    def __init__(self, alpha: float = 0.1) -> None: ...
+    alpha: float
+
+class TSBForecaster(Forecaster):
+    """For intermittent demand that may die out: smooths its size and its probability.
+
+    Parameters
+    ----------
+    alpha_d : float, default 0.1
+        Smoothing weight of demand sizes. Must be above 0 and at most 1.
+    alpha_p : float, default 0.1
+        Smoothing weight of the probability of a demand. Must be above 0 and at most 1.
+    """
+    def __init__(self, alpha_d: float = 0.1, alpha_p: float = 0.1) -> None: ...
+    alpha_d: float
+    alpha_p: float
 
 class LagBoostForecaster(Forecaster):
     """Gradient-boosted trees on lags and rolling statistics, trained on all series.

@@ -4,6 +4,7 @@
 
 #include "forepanel/models/boost/lag_boost.hpp"
 #include "forepanel/models/lanes/lane_neural_panel.hpp"
+#include "forepanel/models/local/intermittent.hpp"
 #include "forepanel/models/local/naive.hpp"
 #include "forepanel/models/local/theta.hpp"
 #include "forepanel/models/neural/neural_panel.hpp"
@@ -20,7 +21,11 @@ constexpr ModelEntry entry() {
 constexpr std::array entries = {
     entry<Naive>(),            //
     entry<SeasonalNaive>(),    //
+    entry<Naive2>(),           //
     entry<Theta>(),            //
+    entry<OptimizedTheta>(),   //
+    entry<CrostonSba>(),       //
+    entry<Tsb>(),              //
     entry<LagBoost>(),         //
     entry<NeuralPanel>(),      //
     entry<LaneNeuralPanel>(),  //

@@ -1,6 +1,7 @@
 #include "forepanel/models/local/naive.hpp"
 
 #include "models/local/local.hpp"
+#include "models/local/seasonal.hpp"
 
 namespace forepanel {
 namespace {
@@ -91,6 +92,45 @@ WalkState fit_walk(std::span<const double> values, std::size_t season_length) {
   return state;
 }
 
+/// A random walk of the seasonally adjusted values.
+struct AdjustedWalkState {
+  SeasonalIndex season;
+  WalkState walk;
+
+  static void fields(auto& self, auto&& visit) {
+    visit("season", self.season);
+    visit("walk", self.walk);
+  }
+
+  [[nodiscard]] bool is_intact() const { return season.is_intact() && walk.is_intact(); }
+
+  void observe(std::span<const double> values) { walk.observe(season.remove(values)); }
+
+  void predict(std::span<double> mean, std::span<double> sd) const {
+    walk.predict(mean, sd);
+    season.restore(mean);
+    season.restore_spread(sd);
+  }
+
+  void fitted_values(std::span<const double> values, std::span<double> out) const {
+    SeasonalIndex start = season;
+    start.phase = 0;
+    walk.fitted_values(SeasonalIndex(start).remove(values), out);
+    start.restore(out);
+  }
+
+  [[nodiscard]] Value::Map summary() const {
+    const std::size_t m = season.index.size();
+    return {{"model", m == 1 ? "Naive2" : concat("Naive2[", m, "]")},
+            {"sigma", std::sqrt(walk.variance())}};
+  }
+
+  void simulate(Random& random, std::span<double> path) const {
+    walk.simulate(random, path);
+    season.restore(path);
+  }
+};
+
 }  // namespace
 
 FittedPtr Naive::fit(const Panel& panel) const {
@@ -108,6 +148,19 @@ FittedPtr SeasonalNaive::fit(const Panel& panel) const {
 
 FittedPtr SeasonalNaive::load(Reader& /*global*/, Reader& series) const {
   return load_local<WalkState>(*this, series);
+}
+
+FittedPtr Naive2::fit(const Panel& panel) const {
+  const std::size_t m = panel.calendar().season_or(season_length);
+  return fit_local(*this, panel, 30, [m](std::span<const double> y) {
+    AdjustedWalkState state{.season = SeasonalIndex::of(y, m)};
+    state.walk = fit_walk(state.season.remove(y), 1);
+    return state;
+  });
+}
+
+FittedPtr Naive2::load(Reader& /*global*/, Reader& series) const {
+  return load_local<AdjustedWalkState>(*this, series);
 }
 
 }  // namespace forepanel

@@ -11,6 +11,7 @@ namespace {
 struct ThetaState {
   SeasonalIndex season;
   double alpha = 1;
+  double theta = 2;
   double drift = 0;  ///< (1 - 1/theta) times the slope.
   double first_level = 0;
   double level = 0;
@@ -22,6 +23,7 @@ struct ThetaState {
   static void fields(auto& self, auto&& visit) {
     visit("season", self.season);
     visit("alpha", self.alpha);
+    visit("theta", self.theta);
     visit("drift", self.drift);
     visit("first_level", self.first_level);
     visit("level", self.level);
@@ -71,8 +73,11 @@ struct ThetaState {
   }
 
   [[nodiscard]] Value::Map summary() const {
-    return {
-        {"model", "Theta"}, {"alpha", alpha}, {"drift", drift}, {"sigma", std::sqrt(variance())}};
+    return {{"model", "Theta"},
+            {"alpha", alpha},
+            {"theta", theta},
+            {"drift", drift},
+            {"sigma", std::sqrt(variance())}};
   }
 
   void simulate(Random& random, std::span<double> path) const {
@@ -91,45 +96,74 @@ constexpr std::size_t lanes = 16;
 using Lanes = std::array<double, lanes>;
 
 struct Smoothing {
-  double alpha;
-  double first_level;
+  double alpha = 1;
+  double first_level = 0;
+  double drift = 0;
+  double squares = infinity;
 };
 
-/// The best of `alphas`, all tried in one pass. Errors are linear in the first level, so each
-/// candidate's best one has a closed form.
-Smoothing best_smoothing(std::span<const double> y, const Lanes& alphas) {
+/// The best of `alphas`, all tried in one pass. Errors are linear in the first level and in the
+/// drift, so each candidate's best ones have a closed form. The drift lies between 0 and `slope`.
+template <bool FitsDrift>
+Smoothing best_smoothing(std::span<const double> y, const Lanes& alphas, double slope) {
   const double start = *std::ranges::find_if(y, [](double value) { return !std::isnan(value); });
   Lanes level{};
   Lanes weight{};  // Of the first level in the current one.
-  Lanes squares{};
-  Lanes cross{};
-  Lanes weights{};
+  Lanes lag{};     // Likewise of the drift.
+  // Sums of products of the error, the weight and the lag.
+  Lanes ee{};
+  Lanes ew{};
+  Lanes ww{};
+  Lanes el{};
+  Lanes wl{};
+  Lanes ll{};
   weight.fill(1);
   for (const double value : y) {
-    if (std::isnan(value)) continue;
+    if (std::isnan(value)) {
+      for (double& steps : lag) steps += 1;
+      continue;
+    }
 #pragma omp simd
     for (std::size_t k = 0; k < lanes; ++k) {
       const double error = value - start - level[k];
-      squares[k] += error * error;
-      cross[k] += error * weight[k];
-      weights[k] += weight[k] * weight[k];
+      ee[k] += error * error;
+      ew[k] += error * weight[k];
+      ww[k] += weight[k] * weight[k];
+      if constexpr (FitsDrift) {
+        el[k] += error * lag[k];
+        wl[k] += weight[k] * lag[k];
+        ll[k] += lag[k] * lag[k];
+        lag[k] = 1 + (1 - alphas[k]) * lag[k];
+      }
       level[k] += alphas[k] * error;
       weight[k] = weight[k] * (1 - alphas[k]) + 1e-100;  // Subnormal numbers are slow.
     }
   }
-  for (std::size_t k = 0; k < lanes; ++k) squares[k] -= cross[k] * cross[k] / weights[k];
-  const auto best = static_cast<std::size_t>(std::ranges::min_element(squares) - squares.begin());
-  return {alphas[best], start + cross[best] / weights[best]};
+  Smoothing best;
+  for (std::size_t k = 0; k < lanes; ++k) {
+    const double cross = el[k] - ew[k] * wl[k] / ww[k];
+    const double lags = ll[k] - wl[k] * wl[k] / ww[k];
+    const double drift =
+        lags > 0 ? std::clamp(cross / lags, std::min(slope, 0.0), std::max(slope, 0.0)) : 0;
+    const double squares = ee[k] - ew[k] * ew[k] / ww[k] - drift * (2 * cross - drift * lags);
+    if (k == 0 || squares < best.squares) {
+      best = {alphas[k], start + (ew[k] - drift * wl[k]) / ww[k], drift, squares};
+    }
+  }
+  return best;
 }
 
-Smoothing fit_smoothing(std::span<const double> y, std::optional<double> fixed_alpha) {
-  double low = fixed_alpha.value_or(1e-4);
-  double high = fixed_alpha.value_or(0.9999);
+template <bool FitsDrift>
+Smoothing fit_smoothing(std::span<const double> y, std::optional<double> fixed_alpha,
+                        double slope) {
+  // Fiorucci et al. bound alpha more tightly, lest a fitted drift make a rigid line of the model.
+  double low = fixed_alpha.value_or(FitsDrift ? 0.1 : 1e-4);
+  double high = fixed_alpha.value_or(FitsDrift ? 0.99 : 0.9999);
   for (;;) {  // Zoom in on a grid; a line search could stop at the wrong local minimum.
     const double spacing = (high - low) / (lanes - 1);
     Lanes alphas{};
     for (std::size_t k = 0; k < lanes; ++k) alphas[k] = low + spacing * static_cast<double>(k);
-    const Smoothing best = best_smoothing(y, alphas);
+    const Smoothing best = best_smoothing<FitsDrift>(y, alphas, slope);
     if (spacing < 2e-3) return best;
     low = std::max(low, best.alpha - spacing);
     high = std::min(high, best.alpha + spacing);
@@ -153,23 +187,35 @@ double least_squares_slope(std::span<const double> y) {
   return count > 1 ? products / (squares - times * times / count) : 0;
 }
 
-}  // namespace
-
-FittedPtr Theta::fit(const Panel& panel) const {
-  const std::size_t m = panel.calendar().season_or(season_length);
-  return fit_local(*this, panel, 50, [&](std::span<const double> y) {
-    ThetaState state{.season = SeasonalIndex::of(y, m, seasonality)};
+/// Estimates `theta` if it is empty.
+FittedPtr fit_theta(const auto& config, const Panel& panel, std::optional<double> theta) {
+  const std::size_t m = panel.calendar().season_or(config.season_length);
+  return fit_local(config, panel, 50, [&](std::span<const double> y) {
+    ThetaState state{.season = SeasonalIndex::of(y, m, config.seasonality)};
     const std::vector<double> adjusted = state.season.remove(y);
-    const Smoothing smoothing = fit_smoothing(adjusted, alpha);
+    const double slope = least_squares_slope(adjusted);
+    const Smoothing smoothing = theta ? fit_smoothing<false>(adjusted, config.alpha, 0)
+                                      : fit_smoothing<true>(adjusted, config.alpha, slope);
     state.alpha = smoothing.alpha;
     state.first_level = state.level = smoothing.first_level;
-    state.drift = (1 - 1 / theta) * least_squares_slope(adjusted);
+    state.drift = theta ? (1 - 1 / *theta) * slope : smoothing.drift;
+    state.theta = theta.value_or(slope == 0 ? 1 : 1 / (1 - smoothing.drift / slope));
     state.smooth(adjusted);
     return state;
   });
 }
 
+}  // namespace
+
+FittedPtr Theta::fit(const Panel& panel) const { return fit_theta(*this, panel, theta); }
+
 FittedPtr Theta::load(Reader& /*global*/, Reader& series) const {
+  return load_local<ThetaState>(*this, series);
+}
+
+FittedPtr OptimizedTheta::fit(const Panel& panel) const { return fit_theta(*this, panel, {}); }
+
+FittedPtr OptimizedTheta::load(Reader& /*global*/, Reader& series) const {
   return load_local<ThetaState>(*this, series);
 }
 

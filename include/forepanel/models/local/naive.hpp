@@ -36,4 +36,21 @@ struct SeasonalNaive {
   [[nodiscard]] FittedPtr load(Reader& global, Reader& series) const;
 };
 
+/// The benchmark of the M4 competition.
+struct Naive2 {
+  static constexpr std::string_view name = "naive2";
+  static constexpr std::string_view class_name = "Naive2Forecaster";
+  static constexpr std::string_view summary =
+      "Repeats the last seasonally adjusted value, and puts the season back.";
+  static constexpr bool is_shared = false;
+
+  std::optional<int> season_length;
+
+  static void options(auto& self, auto&& visit) { visit_season_length(self.season_length, visit); }
+
+  [[nodiscard]] std::size_t min_length(const Calendar& /*calendar*/) const { return 1; }
+  [[nodiscard]] FittedPtr fit(const Panel& panel) const;
+  [[nodiscard]] FittedPtr load(Reader& global, Reader& series) const;
+};
+
 }  // namespace forepanel
