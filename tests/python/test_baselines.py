@@ -18,6 +18,7 @@ def one_series(values, **options):
     [
         (fp.NaiveForecaster(), 43.003, 11.608, 5e-4),
         (fp.SeasonalNaiveForecaster(24), 13.912, 1.193, 5e-4),
+        (fp.Naive2Forecaster(24), 18.383, 2.395, 5e-4),
         (fp.ThetaForecaster(season_length=24), 18.138, 2.455, 5e-3),
     ],
     ids=repr,
@@ -104,3 +105,41 @@ def test_errors_list_every_series():
         )
     with pytest.raises(ValueError, match="`theta` must be a finite number, at least 1; got 0"):
         fp.ThetaForecaster(theta=0)
+
+
+def test_naive2_puts_the_season_back_on_the_last_level():
+    cycle = np.array([0.5, 1, 2, 0.5])
+    model = fp.Naive2Forecaster(4).fit(one_series(10 * np.tile(cycle, 8)))
+    model.advance(pd.DataFrame({"unique_id": "A", "ds": [32], "y": [15.0]}))
+    np.testing.assert_allclose(model.forecast(4).mean[0], 30 * np.roll(cycle, -1))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_optimized_theta_agrees_with_a_plain_regression(seed):
+    rng = np.random.default_rng(seed)
+    n, alpha = 80, 0.3
+    y = np.cumsum(rng.normal(0.3, 0.5, n)) + rng.normal(size=n)
+    slope = np.polyfit(range(n), y, 1)[0]
+    levels = [0.0]
+    for value in y:
+        levels.append(levels[-1] + alpha * (value - levels[-1]))
+    weight = (1 - alpha) ** np.arange(n + 1)
+    design, errors = np.c_[weight, (1 - weight) / alpha], y - levels[:n]
+    free = optimize.lsq_linear(design[:n], errors, ([-np.inf, 0], [np.inf, slope]), method="bvls")
+    prior = [0, np.sqrt(2 * free.cost / n) / (0.3 * slope)]
+    bounds = ([-np.inf, 0], [np.inf, slope])
+    best = optimize.lsq_linear(
+        np.vstack([design[:n], prior]), [*errors, 0], bounds, method="bvls"
+    ).x
+
+    model = fp.OptimizedThetaForecaster(alpha=alpha).fit(one_series(y))
+    expected = levels[n] + design[n] @ best + best[1] * np.arange(3)
+    np.testing.assert_allclose(model.forecast(3).mean[0], expected)
+    assert 1 - 1 / model.summary()["theta"][0] == pytest.approx(best[1] / slope)
+
+
+def test_optimized_theta_follows_a_line_across_a_gap():
+    y = 5 + 2.0 * np.arange(40)
+    y[20:23] = np.nan
+    forecast = fp.OptimizedThetaForecaster().fit(one_series(y, gaps="missing")).forecast(2)
+    np.testing.assert_allclose(forecast.mean, [[85, 87]], rtol=0.01)

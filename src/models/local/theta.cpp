@@ -99,7 +99,6 @@ struct Smoothing {
   double alpha = 1;
   double first_level = 0;
   double drift = 0;
-  double squares = infinity;
 };
 
 /// The best of `alphas`, all tried in one pass. Errors are linear in the first level and in the
@@ -139,18 +138,22 @@ Smoothing best_smoothing(std::span<const double> y, const Lanes& alphas, double 
       weight[k] = weight[k] * (1 - alphas[k]) + 1e-100;  // Subnormal numbers are slow.
     }
   }
-  Smoothing best;
-  for (std::size_t k = 0; k < lanes; ++k) {
-    const double cross = el[k] - ew[k] * wl[k] / ww[k];
-    const double lags = ll[k] - wl[k] * wl[k] / ww[k];
-    const double drift =
-        lags > 0 ? std::clamp(cross / lags, std::min(slope, 0.0), std::max(slope, 0.0)) : 0;
-    const double squares = ee[k] - ew[k] * ew[k] / ww[k] - drift * (2 * cross - drift * lags);
-    if (k == 0 || squares < best.squares) {
-      best = {alphas[k], start + (ew[k] - drift * wl[k]) / ww[k], drift, squares};
-    }
+  const auto bounded = [slope](double product, double squares) {
+    if (!(squares > 0)) return 0.0;
+    return std::clamp(product / squares, std::min(slope, 0.0), std::max(slope, 0.0));
+  };
+  for (std::size_t k = 0; k < lanes; ++k) {  // Take out the first level, then the drift.
+    el[k] -= ew[k] * wl[k] / ww[k];
+    ll[k] -= wl[k] * wl[k] / ww[k];
+    const double drift = bounded(el[k], ll[k]);
+    ee[k] -= ew[k] * ew[k] / ww[k] + drift * (2 * el[k] - drift * ll[k]);
   }
-  return best;
+  const auto k = static_cast<std::size_t>(std::ranges::min_element(ee) - ee.begin());
+  // A random walk shows a drift by chance, so a normal prior around zero shrinks an uncertain one.
+  const double prior_sd = 0.3 * slope;
+  const double noise = std::max(ee[k], 0.0) / static_cast<double>(y.size());
+  const double drift = slope == 0 ? 0 : bounded(el[k], ll[k] + noise / (prior_sd * prior_sd));
+  return {alphas[k], start + (ew[k] - drift * wl[k]) / ww[k], drift};
 }
 
 template <bool FitsDrift>

@@ -37,7 +37,8 @@ struct Ets {
     visit("seasonal", self.seasonal, one_of({"none", "additive", "multiplicative"}),
           "How the season meets the level.");
     visit_season_length(self.season_length, visit);
-    visit("alpha", self.alpha, between(0, 1), "Weight of an error in the level. Default: estimated.");
+    visit("alpha", self.alpha, between(0, 1),
+          "Weight of an error in the level. Default: estimated.");
     visit("beta", self.beta, between(0, 1),
           "Its weight in the trend, at most alpha. Default: estimated.");
     visit("gamma", self.gamma, between(0, 1),

@@ -41,7 +41,7 @@ struct Theta {
   [[nodiscard]] FittedPtr load(Reader& global, Reader& series) const;
 };
 
-/// Theta with the drift that minimises one-step errors (Fiorucci et al. 2016).
+/// Theta with a drift fitted to one-step errors (Fiorucci et al. 2016), and shrunk if uncertain.
 struct OptimizedTheta {
   static constexpr std::string_view name = "optimized_theta";
   static constexpr std::string_view class_name = "OptimizedThetaForecaster";
