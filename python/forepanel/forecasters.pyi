@@ -109,6 +109,52 @@ class TSBForecaster(Forecaster):
     alpha_d: float
     alpha_p: float
 
+class ETSForecaster(Forecaster):
+    """Exponential smoothing of level, trend and season, in the form with the lowest AICc.
+
+    Parameters
+    ----------
+    error : Literal['additive', 'multiplicative'] | Literal['auto'], default 'auto'
+        Whether errors have a fixed size or grow with the forecast.
+    trend : Literal['none', 'additive'] | Literal['auto'], default 'auto'
+        Whether there is a trend.
+    damped : bool | Literal['auto'], default 'auto'
+        Whether the trend fades.
+    seasonal : Literal['none', 'additive', 'multiplicative'] | Literal['auto'], default 'auto'
+        How the season meets the level.
+    season_length : int | None, default None
+        Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
+    alpha : float | None, default None
+        Weight of an error in the level. Default: estimated. Must be at least 0 and at most 1.
+    beta : float | None, default None
+        Its weight in the trend, at most alpha. Default: estimated. Must be at least 0 and at most 1.
+    gamma : float | None, default None
+        Its weight in the season, at most 1 - alpha. Default: estimated. Must be at least 0 and at most 1.
+    phi : float | None, default None
+        The share of a damped trend that is left after a step. Default: estimated. Must be above 0 and at most 1.
+    """
+    def __init__(
+        self,
+        error: Literal["additive", "multiplicative"] | Literal["auto"] = "auto",
+        trend: Literal["none", "additive"] | Literal["auto"] = "auto",
+        damped: bool | Literal["auto"] = "auto",
+        seasonal: Literal["none", "additive", "multiplicative"] | Literal["auto"] = "auto",
+        season_length: int | None = None,
+        alpha: float | None = None,
+        beta: float | None = None,
+        gamma: float | None = None,
+        phi: float | None = None,
+    ) -> None: ...
+    error: Literal["additive", "multiplicative"] | Literal["auto"]
+    trend: Literal["none", "additive"] | Literal["auto"]
+    damped: bool | Literal["auto"]
+    seasonal: Literal["none", "additive", "multiplicative"] | Literal["auto"]
+    season_length: int | None
+    alpha: float | None
+    beta: float | None
+    gamma: float | None
+    phi: float | None
+
 class LagBoostForecaster(Forecaster):
     """Gradient-boosted trees on lags and rolling statistics, trained on all series.
 

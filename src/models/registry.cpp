@@ -4,6 +4,7 @@
 
 #include "forepanel/models/boost/lag_boost.hpp"
 #include "forepanel/models/lanes/lane_neural_panel.hpp"
+#include "forepanel/models/local/ets.hpp"
 #include "forepanel/models/local/intermittent.hpp"
 #include "forepanel/models/local/naive.hpp"
 #include "forepanel/models/local/theta.hpp"
@@ -26,6 +27,7 @@ constexpr std::array entries = {
     entry<OptimizedTheta>(),   //
     entry<CrostonSba>(),       //
     entry<Tsb>(),              //
+    entry<Ets>(),              //
     entry<LagBoost>(),         //
     entry<NeuralPanel>(),      //
     entry<LaneNeuralPanel>(),  //
