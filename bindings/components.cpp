@@ -20,7 +20,17 @@ std::vector<Holiday> look_up_holidays(const std::string& country,
 ComponentOptions components_of(const Model& model) {
   const Value known(forepanel::to_options(ComponentOptions()));
   Value::Map given = model.options();
-  std::erase_if(given, [&](const auto& option) { return known.find(option.first) == nullptr; });
+  const Value own(given);
+  if (const Value* names = own.find("extra_regressors")) {
+    Value::Map regressors;
+    for (const Value& name : *names->get_if<Value::List>()) {
+      regressors.emplace_back(*name.get_if<std::string>(), "additive");
+    }
+    given.emplace_back("future_regressors", regressors);
+  }
+  std::erase_if(given, [&](const auto& option) {
+    return known.find(option.first) == nullptr || option.second == Value("auto");
+  });
   return from_options<ComponentOptions>(given);
 }
 

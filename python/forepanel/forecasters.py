@@ -10,8 +10,13 @@ from forepanel._forecaster import CLASSES, Forecaster
 from forepanel._lanes import LaneForecaster
 from forepanel._neural import NeuralForecaster
 from forepanel._options import Option, describe, parameters
+from forepanel._regression import RegressionForecaster
 
-_BASES = {"neural_panel": NeuralForecaster, "lane_neural_panel": LaneForecaster}
+_BASES = {
+    "piecewise_linear": RegressionForecaster,
+    "neural_panel": NeuralForecaster,
+    "lane_neural_panel": LaneForecaster,
+}
 
 
 def list_models() -> list[str]:

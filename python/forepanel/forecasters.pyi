@@ -6,6 +6,7 @@ from typing import Any, Literal
 from forepanel._forecaster import Forecaster as Forecaster
 from forepanel._lanes import LaneForecaster as LaneForecaster
 from forepanel._neural import NeuralForecaster as NeuralForecaster
+from forepanel._regression import RegressionForecaster as RegressionForecaster
 
 def list_models() -> list[str]: ...
 def model(name: str, **options: Any) -> Forecaster: ...
@@ -154,6 +155,164 @@ class ETSForecaster(Forecaster):
     beta: float | None
     gamma: float | None
     phi: float | None
+
+class KalmanForecaster(Forecaster):
+    """A structural model whose level, slope and season are random walks.
+
+    Parameters
+    ----------
+    level_process_variance : float | None, default None
+        Variance of a step of the level. Default: estimated. Must be at least 0.
+    trend_process_variance : float | None, default None
+        Variance of a step of the slope. Default: estimated. Must be at least 0.
+    observation_variance : float | None, default None
+        Variance of the noise. Default: estimated. Must be at least 0.
+    season_length : int | None, default None
+        Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
+    seasonal_process_variance : float | None, default None
+        Variance of a step of each harmonic. Default: estimated. Must be at least 0.
+    """
+    def __init__(
+        self,
+        level_process_variance: float | None = None,
+        trend_process_variance: float | None = None,
+        observation_variance: float | None = None,
+        season_length: int | None = None,
+        seasonal_process_variance: float | None = None,
+    ) -> None: ...
+    level_process_variance: float | None
+    trend_process_variance: float | None
+    observation_variance: float | None
+    season_length: int | None
+    seasonal_process_variance: float | None
+
+class LocalLevelKalmanForecaster(Forecaster):
+    """A structural model whose level and season are random walks, with no slope.
+
+    Parameters
+    ----------
+    level_process_variance : float | None, default None
+        Variance of a step of the level. Default: estimated. Must be at least 0.
+    observation_variance : float | None, default None
+        Variance of the noise. Default: estimated. Must be at least 0.
+    season_length : int | None, default None
+        Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
+    seasonal_process_variance : float | None, default None
+        Variance of a step of each harmonic. Default: estimated. Must be at least 0.
+    """
+    def __init__(
+        self,
+        level_process_variance: float | None = None,
+        observation_variance: float | None = None,
+        season_length: int | None = None,
+        seasonal_process_variance: float | None = None,
+    ) -> None: ...
+    level_process_variance: float | None
+    observation_variance: float | None
+    season_length: int | None
+    seasonal_process_variance: float | None
+
+class PiecewiseLinearSeasonalForecaster(RegressionForecaster):
+    """A regression of each series on a bending trend, seasons, events and regressors.
+
+    Parameters
+    ----------
+    growth : Literal['linear', 'flat', 'logistic'], default 'linear'
+        Shape of the trend.
+    component_mode : Literal['additive', 'multiplicative'], default 'additive'
+        Whether seasons, events and regressors add to the trend or are a fraction of it.
+    changepoints : int, default 12
+        Bends of the trend; at most one for every four values. Must be at least 0 and at most 200.
+    changepoint_range : float, default 0.8
+        Share of the series in which the trend may bend. Must be above 0 and at most 1.
+    cap : float | None, default None
+        Upper limit of a logistic trend.
+    floor : float | None, default None
+        Lower limit of a logistic trend. Default: 0.
+    season_length : int | None, default None
+        Steps in one cycle, in place of the automatic seasons of the calendar. Must be at least 1 and at most 1000000.
+    daily_fourier_order : int | Literal['auto'], default 'auto'
+        Harmonics of the day. Auto is 4, given two days of data. Must be at least 0 and at most 200.
+    weekly_fourier_order : int | Literal['auto'], default 'auto'
+        Harmonics of the week. Auto is 3, given two weeks of data. Must be at least 0 and at most 200.
+    yearly_fourier_order : int | Literal['auto'], default 'auto'
+        Harmonics of the year. Auto is 10, given two years of data. Must be at least 0 and at most 200.
+    custom_seasonalities : Sequence[Sequence[Any]], default []
+        Other cycles, each as (name, period in days, order[, condition column]).
+    events : Mapping[str, Sequence[int]], default {}
+        For each 0/1 column, the steps after it that get an effect; negative is before. Must be at least -1000 and at most 1000.
+    holidays : Sequence[Mapping[str, Any]] | None, default None
+        Table of holiday, ds and optionally lower_window and upper_window, in days.
+    country_holidays : str | None, default None
+        Country whose public holidays to add, such as US.
+    country_holiday_years : Sequence[int] | None, default None
+        Years of those holidays. Default: those of the data and 30 more. Must be at least 1 and at most 9999.
+    country_holiday_subdivision : str | None, default None
+        State or province of that country.
+    extra_regressors : Sequence[str], default []
+        Columns that are known in advance.
+    changepoint_l2_regularization : float, default 0.05
+        Penalty on a bend. Less lets the trend bend more. Must be at least 0 and at most 1000000000000.
+    seasonality_l2_regularization : float, default 0.01
+        Penalty on a harmonic. Must be at least 0 and at most 1000000000000.
+    event_l2_regularization : float, default 0.01
+        Penalty on the effect of an event or a holiday. Must be at least 0 and at most 1000000000000.
+    regressor_l2_regularization : float, default 0.01
+        Penalty on the effect of a regressor. Must be at least 0 and at most 1000000000000.
+    fit_loss : Literal['squared', 'huber'], default 'squared'
+        Huber's resists outliers.
+    huber_delta : float, default 1.345
+        Robust standard deviations beyond which Huber's loss weighs a row down. Must be above 0.
+    """
+    def __init__(
+        self,
+        growth: Literal["linear", "flat", "logistic"] = "linear",
+        component_mode: Literal["additive", "multiplicative"] = "additive",
+        changepoints: int = 12,
+        changepoint_range: float = 0.8,
+        cap: float | None = None,
+        floor: float | None = None,
+        season_length: int | None = None,
+        daily_fourier_order: int | Literal["auto"] = "auto",
+        weekly_fourier_order: int | Literal["auto"] = "auto",
+        yearly_fourier_order: int | Literal["auto"] = "auto",
+        custom_seasonalities: Sequence[Sequence[Any]] = [],
+        events: Mapping[str, Sequence[int]] = {},
+        holidays: Sequence[Mapping[str, Any]] | None = None,
+        country_holidays: str | None = None,
+        country_holiday_years: Sequence[int] | None = None,
+        country_holiday_subdivision: str | None = None,
+        extra_regressors: Sequence[str] = [],
+        changepoint_l2_regularization: float = 0.05,
+        seasonality_l2_regularization: float = 0.01,
+        event_l2_regularization: float = 0.01,
+        regressor_l2_regularization: float = 0.01,
+        fit_loss: Literal["squared", "huber"] = "squared",
+        huber_delta: float = 1.345,
+    ) -> None: ...
+    growth: Literal["linear", "flat", "logistic"]
+    component_mode: Literal["additive", "multiplicative"]
+    changepoints: int
+    changepoint_range: float
+    cap: float | None
+    floor: float | None
+    season_length: int | None
+    daily_fourier_order: int | Literal["auto"]
+    weekly_fourier_order: int | Literal["auto"]
+    yearly_fourier_order: int | Literal["auto"]
+    custom_seasonalities: Sequence[Sequence[Any]]
+    events: Mapping[str, Sequence[int]]
+    holidays: Sequence[Mapping[str, Any]] | None
+    country_holidays: str | None
+    country_holiday_years: Sequence[int] | None
+    country_holiday_subdivision: str | None
+    extra_regressors: Sequence[str]
+    changepoint_l2_regularization: float
+    seasonality_l2_regularization: float
+    event_l2_regularization: float
+    regressor_l2_regularization: float
+    fit_loss: Literal["squared", "huber"]
+    huber_delta: float
 
 class LagBoostForecaster(Forecaster):
     """Gradient-boosted trees on lags and rolling statistics, trained on all series.

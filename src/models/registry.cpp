@@ -6,7 +6,9 @@
 #include "forepanel/models/lanes/lane_neural_panel.hpp"
 #include "forepanel/models/local/ets.hpp"
 #include "forepanel/models/local/intermittent.hpp"
+#include "forepanel/models/local/kalman.hpp"
 #include "forepanel/models/local/naive.hpp"
+#include "forepanel/models/local/piecewise_linear.hpp"
 #include "forepanel/models/local/theta.hpp"
 #include "forepanel/models/neural/neural_panel.hpp"
 
@@ -28,6 +30,9 @@ constexpr std::array entries = {
     entry<CrostonSba>(),       //
     entry<Tsb>(),              //
     entry<Ets>(),              //
+    entry<Kalman>(),                   //
+    entry<LocalLevelKalman>(),         //
+    entry<PiecewiseLinearSeasonal>(),  //
     entry<LagBoost>(),         //
     entry<NeuralPanel>(),      //
     entry<LaneNeuralPanel>(),  //

@@ -20,6 +20,7 @@ std::vector<std::string> default_roster(const Calendar& calendar) {
 Value::Map model_options(const Panel& panel, const RunOptions& options) {
   Value::List fixed;
   Value::List features;
+  Value::List regressors;
   Value::Map known;
   Value::Map lagged;
   for (std::size_t c = 0; c < panel.n_covariates(); ++c) {
@@ -30,6 +31,7 @@ Value::Map model_options(const Panel& panel, const RunOptions& options) {
         fixed.emplace_back(name);
         break;
       case Role::known_future:
+        regressors.emplace_back(name);
         known.emplace_back(name, "additive");
         break;
       case Role::historical:
@@ -40,6 +42,7 @@ Value::Map model_options(const Panel& panel, const RunOptions& options) {
                          {"quantiles", Value::List{0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975}},
                          {"static_covariates", fixed},
                          {"future_regressors", known},
+                         {"extra_regressors", regressors},
                          {"lagged_regressors", lagged},
                          {"covariate_features", features}};
   if (options.country) {

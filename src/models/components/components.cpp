@@ -7,6 +7,7 @@
 
 #include "forepanel/core/archive.hpp"
 #include "models/components/fit.hpp"
+#include "models/components/recent.hpp"
 
 namespace forepanel {
 namespace {
@@ -27,25 +28,7 @@ class Evaluator {
   Evaluator(const Components::Fit& fit, const ComponentState& state, const Future& future,
             std::size_t i, std::size_t horizon)
       : Evaluator(fit, state, {}) {
-    const Features& features = fit.features;
-    const Calendar& calendar = features.basis().calendar;
-    const std::size_t n_steps = horizon + features.lead();
-    const std::size_t width = state.n_recent + n_steps;
-    inputs_.start = calendar.shift(state.last_time, 1 - static_cast<std::int64_t>(state.n_recent));
-    joined_.reserve(features.columns().size() * width);
-    for (std::size_t c = 0; c < features.columns().size(); ++c) {
-      const auto recent = std::span(state.recent).subspan(c * state.n_recent, state.n_recent);
-      joined_.insert(joined_.end(), recent.begin(), recent.end());
-      const auto supplied = future.values(features.columns()[c].name, i);
-      for (std::size_t step = 0; step < n_steps; ++step) {
-        const bool is_supplied = step < supplied.size() && !std::isnan(supplied[step]);
-        joined_.push_back(is_supplied ? supplied[step] : state.statics[c]);
-        if (step >= horizon && !is_supplied) continue;
-        const Time time = calendar.shift(state.last_time, static_cast<std::int64_t>(step) + 1);
-        features.check_value(c, joined_.back(), state.id, i, time, true);
-      }
-      inputs_.columns.emplace_back(std::span(joined_).last(width));
-    }
+    inputs_ = future_inputs(state, fit.features, future, i, horizon, joined_);
   }
 
   [[nodiscard]] ComponentSums sums(std::size_t row) {
@@ -118,14 +101,6 @@ Evaluator over_history(const Components::Fit& fit, const Panel& history, std::si
   return {fit, place(fit, history, i, inputs), inputs};
 }
 
-/// Moves the last of `values` into the recent rows of column `c`.
-void remember(ComponentState& state, std::size_t c, std::span<const double> values) {
-  const auto recent = std::span(state.recent).subspan(c * state.n_recent, state.n_recent);
-  const std::size_t count = std::min(values.size(), recent.size());
-  std::shift_left(recent.begin(), recent.end(), static_cast<std::ptrdiff_t>(count));
-  std::ranges::copy(values.last(count), recent.last(count).begin());
-}
-
 }  // namespace
 
 Components::Components(std::shared_ptr<const Fit> fit) : fit_(std::move(fit)) {}
@@ -155,10 +130,7 @@ void Components::save(Writer& writer) const {
 }
 
 void Components::check_intact(const ComponentState& state) const {
-  const std::size_t n_columns = fit_->features.columns().size();
-  require_intact(state.local.size() == fit_->n_local && state.statics.size() == n_columns &&
-                 state.n_recent >= fit_->features.lag() && state.n_recent < (1ULL << 32U) &&
-                 state.recent.size() == n_columns * state.n_recent);
+  require_intact(state.local.size() == fit_->n_local && is_recent_intact(state, fit_->features));
 }
 
 const std::vector<ComponentTerm>& Components::terms() const { return fit_->features.terms(); }
@@ -167,37 +139,12 @@ ComponentState Components::start(const Panel& history, std::size_t i, std::size_
   const Features& features = fit_->features;
   const FeatureInputs inputs = features.inputs(history, i);
   ComponentState state = place(*fit_, history, i, inputs);
-  state.n_recent = memory + features.lag();
-  state.recent.assign(inputs.columns.size() * state.n_recent, not_a_number);
-  for (std::size_t c = 0; c < inputs.columns.size(); ++c) {
-    remember(state, c, inputs.columns[c]);
-    const Features::Source& source = features.columns()[c];
-    const auto position = history.find_covariate(source.name);
-    const bool is_fixed = position && history.covariate_role(*position) == Role::fixed;
-    state.statics.push_back(source.is_event && !is_fixed ? not_a_number
-                                                         : constant_of(inputs.columns[c]));
-  }
+  start_recent(state, features, history, i, memory);
   return state;
 }
 
 void Components::advance(ComponentState& state, const Panel& new_rows, std::size_t i) const {
-  const Features& features = fit_->features;
-  const std::size_t n = new_rows.length(i);
-  if (n == 0) return;
-  for (std::size_t c = 0; c < state.statics.size(); ++c) {
-    double& constant = state.statics[c];
-    if (!std::isnan(constant) && !new_rows.find_covariate(features.columns()[c].name)) {
-      remember(state, c, std::vector<double>(n, constant));
-      continue;
-    }
-    const auto values = features.column(c, new_rows, i);
-    remember(state, c, values);
-    const auto departs = [&](double value) {
-      return std::abs(value - constant) > static_tolerance;
-    };
-    if (std::ranges::any_of(values, departs)) constant = not_a_number;
-  }
-  state.last_time = features.basis().calendar.shift(state.last_time, static_cast<std::int64_t>(n));
+  advance_recent(state, fit_->features, new_rows, i);
 }
 
 void Components::history_total(const Panel& history, std::size_t i, std::span<double> out) const {

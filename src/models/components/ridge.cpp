@@ -36,17 +36,6 @@ void eliminate(Matrix& system, std::size_t count) {
   }
 }
 
-/// Solves such a system. Its last diagonal entry is left with the least objective.
-void solve(Matrix& system, std::span<double> solution) {
-  const std::size_t n = solution.size();
-  eliminate(system, n);
-  for (std::size_t j = n; j-- > 0;) {
-    double rest = system(j, n);
-    for (std::size_t k = j + 1; k < n; ++k) rest -= system(j, k) * solution[k];
-    solution[j] = rest / system(j, j);
-  }
-}
-
 /// The weighted cross products of some columns, and of the target less a known part.
 class CrossProducts final : public RidgeRows {
  public:
@@ -192,7 +181,7 @@ class Solver {
         if (a < n) system(a, a) += least_penalty;
       }
       std::vector<double> coefficients(n);
-      solve(system, coefficients);
+      solve_normal_equations(system, coefficients);
       if (!(system(n, n) < least - 1e-9 * moments[0](n, n))) return;
       least = system(n, n);
       best = is_scaled;
@@ -219,7 +208,7 @@ class Solver {
         sums.known = solution.plain;
         add_scaled(sums.known, problem_.factors[i], solution.scaled.data());
         gather(i, local_, sums, system);
-        solve(system, solution.local[i]);
+        solve_normal_equations(system, solution.local[i]);
       }
     });
   }
@@ -232,6 +221,16 @@ class Solver {
 };
 
 }  // namespace
+
+void solve_normal_equations(Matrix& system, std::span<double> solution) {
+  const std::size_t n = solution.size();
+  eliminate(system, n);
+  for (std::size_t j = n; j-- > 0;) {
+    double rest = system(j, n);
+    for (std::size_t k = j + 1; k < n; ++k) rest -= system(j, k) * solution[k];
+    solution[j] = rest / system(j, j);
+  }
+}
 
 RidgeSolution solve_ridge(const RidgeProblem& problem) { return Solver(problem).run(); }
 

@@ -45,6 +45,10 @@ struct RidgeSolution {
   Array<double, 2> local;      ///< (series, local column)
 };
 
+/// Solves a symmetric system, of which the upper triangle is stored and the last column is the
+/// right-hand side. It is left eliminated, with the least objective as its last diagonal entry.
+void solve_normal_equations(Array<double, 2>& system, std::span<double> solution);
+
 /// Eliminates each series' local block by its Schur complement, so the time is linear in the
 /// series and no design matrix is stored. Every coefficient pays a penalty of at least 1e-6.
 [[nodiscard]] RidgeSolution solve_ridge(const RidgeProblem& problem);

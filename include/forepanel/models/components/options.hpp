@@ -58,6 +58,16 @@ struct ComponentOptions : HolidayOptions {
   Sharing regressor_global_local = Sharing::global;
   double local_l2 = 1;
 
+  static void visit_custom_seasonalities(auto& field, auto&& visit) {
+    visit("custom_seasonalities", field, any_value(),
+          "Other cycles, each as (name, period in days, order[, condition column]).");
+  }
+
+  static void visit_events(auto& field, auto&& visit) {
+    visit("events", field, between(-Future::max_lead, Future::max_lead),
+          "For each 0/1 column, the steps after it that get an effect; negative is before.");
+  }
+
   static void options(auto& self, auto&& visit) {
     const Rule mode = one_of({"additive", "multiplicative"});
     const Rule sharing = one_of({"global", "local", "glocal"});
@@ -72,12 +82,10 @@ struct ComponentOptions : HolidayOptions {
     visit("daily_fourier_order", self.daily_fourier_order, order, "Harmonics of the day.");
     visit("weekly_fourier_order", self.weekly_fourier_order, order, "Harmonics of the week.");
     visit("yearly_fourier_order", self.yearly_fourier_order, order, "Harmonics of the year.");
-    visit("custom_seasonalities", self.custom_seasonalities, any_value(),
-          "Other cycles, each as (name, period in days, order[, condition column]).");
+    visit_custom_seasonalities(self.custom_seasonalities, visit);
     visit("seasonality_mode", self.seasonality_mode, mode,
           "Whether seasons add to the trend or are a fraction of it.");
-    visit("events", self.events, between(-Future::max_lead, Future::max_lead),
-          "For each 0/1 column, the steps after it that get an effect; negative is before.");
+    visit_events(self.events, visit);
     visit("event_mode", self.event_mode, mode,
           "Whether events and holidays add to the trend or are a fraction of it.");
     HolidayOptions::options(self, visit);
