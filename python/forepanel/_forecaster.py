@@ -153,8 +153,10 @@ class Forecaster(Saveable):
     def _panel_of(self, rows: Any) -> _core.Panel:
         """Rows with the columns and the calendar of the fit."""
         table = self._convert(rows, self._roles, has_target=True)
+        # A frame's own policy has dealt with its gaps; those that are left are missing values.
+        policy = {"gaps": "missing"} if isinstance(rows, ForecastFrame) else {}
         with self._labels.errors():
-            return _core.make_panel(table.rows, {}, self._state.origins.calendar)[0]
+            return _core.make_panel(table.rows, policy, self._state.origins.calendar)[0]
 
     def _future(self, known_future: Any, horizon: int) -> _core.Future:
         if known_future is None:
