@@ -22,20 +22,20 @@ constexpr ModelEntry entry() {
 }
 
 constexpr std::array entries = {
-    entry<Naive>(),            //
-    entry<SeasonalNaive>(),    //
-    entry<Naive2>(),           //
-    entry<Theta>(),            //
-    entry<OptimizedTheta>(),   //
-    entry<CrostonSba>(),       //
-    entry<Tsb>(),              //
-    entry<Ets>(),              //
+    entry<Naive>(),                    //
+    entry<SeasonalNaive>(),            //
+    entry<Naive2>(),                   //
+    entry<Theta>(),                    //
+    entry<OptimizedTheta>(),           //
+    entry<CrostonSba>(),               //
+    entry<Tsb>(),                      //
+    entry<Ets>(),                      //
     entry<Kalman>(),                   //
     entry<LocalLevelKalman>(),         //
     entry<PiecewiseLinearSeasonal>(),  //
-    entry<LagBoost>(),         //
-    entry<NeuralPanel>(),      //
-    entry<LaneNeuralPanel>(),  //
+    entry<LagBoost>(),                 //
+    entry<NeuralPanel>(),              //
+    entry<LaneNeuralPanel>(),          //
 };
 
 }  // namespace

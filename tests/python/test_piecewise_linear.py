@@ -24,7 +24,11 @@ def test_it_is_a_ridge_regression_with_its_errors_and_future_bends():
     t = np.arange(130)
     y = (0.2 * t - 0.5 * np.maximum(t - 50, 0) + 3 * np.sin(2 * np.pi * t / 7) + noise(130))[:100]
     y[[5, 60]] = np.nan
-    forecast = Model(season_length=7).fit(fp.ForecastFrame.from_frame(frame(y), gaps="missing")).forecast(30)
+    forecast = (
+        Model(season_length=7)
+        .fit(fp.ForecastFrame.from_frame(frame(y), gaps="missing"))
+        .forecast(30)
+    )
 
     at = t / 99
     bends = np.maximum(at[:, None] - 0.8 * np.arange(1, 13) / 13, 0)
