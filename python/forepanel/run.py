@@ -10,7 +10,7 @@ from forepanel import _core
 from forepanel._labels import Labels
 from forepanel._options import with_options
 from forepanel._saving import Saveable
-from forepanel.errors import OptionError
+from forepanel.errors import DataError, OptionError
 from forepanel.frame import ForecastFrame
 
 if TYPE_CHECKING:
@@ -184,6 +184,11 @@ def _future_rows(
         raise OptionError("`future` needs `known_future` to say which columns to read")
     frame = as_frame(future.to_frame() if isinstance(future, ForecastFrame) else future)
     if labels.id_col is not None and labels.id_col not in frame.columns:
+        if labels.time_col in frame.columns and frame[labels.time_col].is_duplicated().any():
+            raise DataError(
+                f"`future` has several rows for one time, but no column {labels.id_col!r} to tell "
+                f"their series; its columns are {', '.join(frame.columns)}"
+            )
         ids = nw.from_dict({labels.id_col: all_ids()}, backend=frame.implementation)
         frame = frame.join(ids, how="cross")
     return to_long_table(

@@ -10,6 +10,9 @@
 namespace forepanel {
 namespace {
 
+/// A gain in width below this share of the least reach is rounding.
+constexpr double tie = 1e-3;
+
 void append_known(std::vector<double>& sizes, std::span<const float> errors) {
   for (const float size : errors) {
     if (!std::isnan(size)) sizes.push_back(size);
@@ -24,6 +27,9 @@ Calibration::Calibration(const Panel& panel, const Setup& setup, const Trial* tr
       trial_(trial),
       levels_(levels),
       pooled_({setup.plan.horizon, levels.size() / 2}, not_a_number) {
+  for (std::size_t k = 0; k < pooled_.extent(1); ++k) {
+    normal_sizes_.push_back(Spread::normal_size(alpha(k)));
+  }
   if (trial == nullptr || !moment) return;
   const Plan& plan = setup.plan;
   std::vector<std::size_t> unknown(panel.n_series());  // Rows after the moment.
@@ -82,8 +88,12 @@ BoundSource Calibration::apply(std::size_t series, const Spread& spread, std::si
       } else {
         poorest = std::max(poorest, is_pooled ? BoundSource::panel : BoundSource::model);
       }
-      inner_below = std::max(inner_below, below);
-      inner_above = std::max(inner_above, above);
+      const bool is_narrowest = k + 1 == normal_sizes_.size();
+      const double growth = is_narrowest ? 1 : normal_sizes_[k] / normal_sizes_[k + 1];
+      const double least = spread.least(row) * normal_sizes_[k];
+      const bool is_tied = std::max(below - inner_below, above - inner_above) <= tie * least;
+      inner_below = is_tied ? std::max(growth * inner_below, least) : std::max(inner_below, below);
+      inner_above = is_tied ? std::max(growth * inner_above, least) : std::max(inner_above, above);
       lower = median[h] - inner_below;
       upper = median[h] + inner_above;
     }

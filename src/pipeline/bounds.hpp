@@ -20,6 +20,9 @@ enum class BoundSource : std::uint8_t { own, panel, model };
 /// overlap, so that quantile is noisy; it is pulled towards the panel's, the more so the fewer
 /// independent windows it rests on. Without enough errors in the panel, the model's own interval
 /// takes that place.
+///
+/// Few or tied errors can leave an interval no wider than the next narrower one, or than the median
+/// itself. It then grows as a normal error's would.
 class Calibration {
  public:
   /// `levels` come from `interval_quantiles`. Only errors known at `moment` are pooled; without
@@ -41,7 +44,8 @@ class Calibration {
   const Setup& setup_;
   const Trial* trial_;
   std::span<const double> levels_;
-  Array<double, 2> pooled_;  ///< (step, interval), widest first; NaN without enough errors
+  std::vector<double> normal_sizes_;  ///< (interval)
+  Array<double, 2> pooled_;           ///< (step, interval), widest first; NaN without enough errors
 };
 
 }  // namespace forepanel

@@ -77,7 +77,7 @@ void Issuer::issue(std::vector<std::size_t> series, const Order& order,
     for (const Failure& failure : failures) {
       series.push_back(failure.series);
       first_refusals.try_emplace(failure.series,
-                                 concat(model.name(), " refused it (", failure.reason, ")"));
+                                 concat(model.name(), " refused it (", cause_of(failure), ")"));
     }
   }
   if (!series.empty()) panel_.reject(ErrorCode::invalid_data, series, first_refusals[series[0]]);
@@ -116,7 +116,11 @@ void Issuer::record(const Model& model, const Trial* trial, const std::vector<st
   for (std::size_t k = 0; k < series.size(); ++k) {
     scales[k] = error_scale(panel_.values(series[k]), panel_.calendar());
   }
-  const Spread spread(forecast, scales);
+  Spread spread(forecast, scales);
+  for (std::size_t k = 0; k < series.size(); ++k) {
+    if (!(scales[k] > 0))
+      spread.widen(k, untested_reach(panel_.values(series[k]), panel_.calendar()));
+  }
   const Calibration calibration(panel_, setup_, trial, moment, levels_);
   Array<double, 3> bounds = model_quantiles(forecast, spread, levels_);
   std::vector<BoundSource> sources(series.size());

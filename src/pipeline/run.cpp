@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "forepanel/backtest/eras.hpp"
+#include "pipeline/covariate_gaps.hpp"
 #include "pipeline/issuer.hpp"
 
 namespace forepanel {
@@ -40,14 +41,14 @@ void note_backtests(const Panel& panel, const Setup& setup, const std::vector<Tr
     for (const Failure& failure : trial.failures) {
       notes.push_back({panel.id(failure.series), "backtest_skipped",
                        concat("Left out of some backtests of ", trial.model->name(), ": ",
-                              failure.reason, ".")});
+                              cause_of(failure), ".")});
     }
   }
 }
 
 /// Each era has its own winner, since later outcomes must not choose for it.
 void issue_all(const Panel& panel, const Ranking& ranking, std::size_t horizon, Issuer& issuer,
-               const std::vector<Trial>& trials, Notes& notes) {
+               Notes& notes) {
   const std::vector<Era> eras = find_eras(panel, horizon);
   std::vector<bool> is_served(panel.n_series());
   for (std::size_t k = 0; k < eras.size(); ++k) {
@@ -62,12 +63,10 @@ void issue_all(const Panel& panel, const Ranking& ranking, std::size_t horizon, 
   std::map<Order, std::vector<std::size_t>> alone;
   for (std::size_t i = 0; i < panel.n_series(); ++i) {
     if (is_served[i]) continue;
-    const Order order = ranking.own(i);
-    alone[order].push_back(i);
+    alone[ranking.own(i)].push_back(i);
     notes.push_back({panel.id(i), "local_only",
-                     concat("No scored backtest of the panel is known by its end, so it falls to ",
-                            order.empty() ? "naive" : trials[order[0]].model->name(),
-                            ", a model of this series alone.")});
+                     "Up to its end, the panel is too short or too flat to rank the models, so a "
+                     "model of this series alone forecasts it."});
   }
   for (const auto& [order, series] : alone) issuer.issue(series, order, std::nullopt);
 }
@@ -99,16 +98,17 @@ Value summarise(const Panel& panel, const RunOptions& options, const Setup& setu
 
 }  // namespace
 
-Run run_forecast(const Panel& panel, const RunOptions& options, const Rows* future, Notes notes) {
+Run run_forecast(const Panel& history, const RunOptions& options, const Rows* future, Notes notes) {
   const ThreadLimit limit(checked(options).threads);
-  require(panel.n_series() > 0, "the panel has no series");
-  panel.require_length(1, "a forecast");
+  require(history.n_series() > 0, "the panel has no series");
+  history.require_length(1, "a forecast");
   if (const auto season = options.panel.season_length;
-      season && *season != panel.calendar().season_length) {
-    PanelData data = panel.copy_data();
+      season && *season != history.calendar().season_length) {
+    PanelData data = history.copy_data();
     data.calendar.season_length = *season;
     return run_forecast(Panel(std::move(data)), options, future, std::move(notes));
   }
+  const Panel panel = fill_covariate_gaps(history, notes);
   const std::size_t horizon =
       checked_horizon(options.horizon, panel.n_series() * (4 + 2 * options.level.size()));
   const Setup setup = Setup::choose(panel, options);
@@ -119,14 +119,13 @@ Run run_forecast(const Panel& panel, const RunOptions& options, const Rows* futu
   note_backtests(panel, setup, trials, options, notes);
   const Ranking ranking(trials, notes);
   Issuer issuer(panel, options, setup, trials, outlook, notes);
-  issue_all(panel, ranking, horizon, issuer, trials, notes);
+  issue_all(panel, ranking, horizon, issuer, notes);
   note_unused_covariates(setup, issuer, notes);
 
   std::ranges::stable_sort(notes, {}, &Note::id);
   report_progress("Done", 1);
-  return {options,          panel,
-          issuer.table(),   ranking.board(),
-          std::move(notes), summarise(panel, options, setup, issuer)};
+  return {options,         history,          issuer.table(),
+          ranking.board(), std::move(notes), summarise(panel, options, setup, issuer)};
 }
 
 Run run_forecast(const Rows& rows, const RunOptions& options, const Rows* future) {

@@ -81,4 +81,8 @@ std::vector<Trial> run_trials(const Panel& panel, const Setup& setup) {
   return trials;
 }
 
+std::string cause_of(const Failure& failure) {
+  return failure.reason.substr(0, failure.reason.rfind("; "));
+}
+
 }  // namespace forepanel

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "forepanel/backtest/attempt.hpp"
@@ -22,5 +23,8 @@ struct Trial {
 
 /// The share of the job's progress that the trials take.
 inline constexpr double trials_progress = 0.7;
+
+/// Why a model refused a series, without the way out: the main job takes its own.
+[[nodiscard]] std::string cause_of(const Failure& failure);
 
 }  // namespace forepanel

@@ -120,6 +120,30 @@ def test_a_panel_of_one_short_series(values):
     assert_complete(fp.forecast(panel_of(A=values), 12), 1, 12)
 
 
+@pytest.mark.parametrize("model", [*LOCAL, "neural_panel"])
+def test_only_a_long_exact_history_gets_bounds_without_width(model):
+    young = {"one": [500], "two": [500, 500], "cycle": [10, 20, 30, 40, 10]}
+    others = {"step": [5] * 60 + [9] * 20, "rare": [0] * 30 + [20] + [0] * 49, "flat": [4] * 30}
+    run = fp.forecast(
+        panel_of(**walks(10, 80), **young, **others), 4, season_length=4, models=[model]
+    )
+    gains = run.forecast.set_index("unique_id")[NESTED[2:]].diff(axis=1).iloc[:, 1:]
+    assert gains.loc[list(young)].min(axis=None) > 1
+    assert gains.drop("flat").min(axis=None) > 1e-5
+    assert gains.loc["flat"].max(axis=None) < 1e-3
+
+
+@pytest.mark.parametrize("values", [[5] * 100 + [9] * 30, [0] * 50 + [20] + [0] * 80])
+def test_tied_errors_leave_each_level_its_own_width(values):
+    forecast = fp.forecast(panel_of(A=values), 3, models=LOCAL).forecast
+    assert (np.diff(forecast[NESTED[2:]], axis=1) > 1e-3).all()
+
+
+def test_a_note_gives_the_cause_of_a_fallback_and_no_advice():
+    notes = fp.forecast(panel_of(**walks(3, 40), A=[3, 4]), 2, models=["theta"]).notes
+    assert notes.query("code == 'fallback_model'")["message"].item().endswith("3 values).")
+
+
 def test_negative_numbers_need_permission():
     df = panel_of(A=np.linspace(30, 1, 30))
     assert fp.forecast(df, 20, models=["theta"]).forecast["forecast"].min() == 0

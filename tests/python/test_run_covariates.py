@@ -63,3 +63,29 @@ def test_a_historical_column_is_not_read_past_the_end(shops):
 def test_a_winner_that_ignores_covariates_is_noted(shops):
     run = fp.forecast(shops, 7, historical=["promo"], models=["naive"])
     assert list(run.notes["code"]) == ["covariates_unused"]
+
+
+@pytest.mark.parametrize("fault", ["absent rows", "blank flags", "blank prices", "blank footfall"])
+def test_empty_cells_do_not_cost_the_covariates(shops, fault):
+    df = shops[shops["date"] > "2023-12-01"].reset_index(drop=True)
+    df = df.assign(price=5 - df["promo"], footfall=np.sin(df.index))
+    past, holes = df[df["date"] <= END], df.index[df.index % 70 == 0]
+    past = {
+        "absent rows": past[~past.index.isin(holes)],
+        "blank flags": past.assign(promo=past["promo"].replace(0, np.nan)),
+        "blank prices": past.assign(price=past["price"].mask(past.index.isin(holes))),
+        "blank footfall": past.assign(footfall=past["footfall"].mask(past.index.isin(holes))),
+    }[fault]
+    roles = {"known_future": ["price" if "price" in fault else "promo"], "historical": ["footfall"]}
+    run = fp.forecast(past, 7, target_col="sales", future=df, gaps="zero", models=MODELS, **roles)
+    assert run.summary["winners"] == {"neural_panel": 3}
+    assert set(run.notes.query("code == 'covariate_filled'")["id"]) == set("abc")
+    truth = df.loc[df["date"] > END]
+    errors = run.forecast["forecast-median"].to_numpy() - 100 - 30 * truth["promo"]
+    assert errors.abs().mean() < 6
+
+
+def test_a_future_with_another_id_column_is_refused(shops):
+    future = shops.rename(columns={"shop": "store"})
+    with pytest.raises(fp.DataError, match=r"no column 'shop'.*store, date"):
+        fp.forecast(shops[shops["date"] <= END], 3, known_future=["promo"], future=future)
