@@ -6,6 +6,8 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from forepanel import _core
 from forepanel._holidays import check_holiday_names, with_holiday_records
 from forepanel._labels import Labels
@@ -16,6 +18,11 @@ from forepanel.prediction import Forecast
 
 CLASSES: dict[str, type[Forecaster]] = {}
 """The class of each registered model, by the model's name."""
+
+
+def as_levels(level: float | Sequence[float] | None) -> list[float]:
+    """No coverage, one or several, as a list."""
+    return [] if level is None else list(np.atleast_1d(level).tolist())
 
 
 class Forecaster(Saveable):
@@ -56,7 +63,11 @@ class Forecaster(Saveable):
         return self
 
     def predict(
-        self, horizon: int, *, known_future: Any = None, level: float | Sequence[float] = ()
+        self,
+        horizon: int,
+        *,
+        known_future: Any = None,
+        level: float | Sequence[float] | None = None,
     ) -> Any:
         """Forecast the next steps of every series, as the kind of frame that was fitted.
 
@@ -76,7 +87,7 @@ class Forecaster(Saveable):
             Id, time, ``step``, ``forecast`` (the mean), ``forecast-median``, and bounds such as
             ``forecast-lo-80``.
         """
-        levels = [level] if isinstance(level, int | float) else list(level)
+        levels = as_levels(level)
         with self._labels.errors():
             table = self._state.predict(horizon, self._future(known_future, horizon), levels)
         return self._labels.to_frame(table, is_utc=self._state.origins.calendar.is_utc)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forepanel import _core
-from forepanel._labels import Backend, Labels
+from forepanel._labels import DAY, NANOSECOND_DAYS, Backend, Labels, microseconds
 from forepanel.errors import DataError, OptionError
 
 
@@ -89,6 +89,8 @@ def to_long_table(
     ]
     backend = cast("Backend", frame.implementation.value)
     labels = Labels(backend, id_col, time_col, target_col, **id_labels, **time_labels)
+    if instants.size:
+        times = _whole_days(times, instants, labels)
     arrays = (series, "Int" not in labels.time_type, times, instants, values, weights, extras)
     rows = _core.Rows(ids, *arrays)
     if instants.size:
@@ -96,21 +98,28 @@ def to_long_table(
     return LongTable(rows, labels, arrays)
 
 
+def _whole_days(
+    clock: NDArray[np.int64], instants: NDArray[np.int64], labels: Labels
+) -> NDArray[np.int64]:
+    """Midnights, if every row starts its day: where clocks skip midnight, a day starts at 01:00."""
+    late = clock % DAY
+    if not 0 < late.max() <= DAY // 24:
+        return clock
+    before = instants[late > 0] - 1
+    is_first = (before + labels.utc_offsets(before)) // DAY < clock[late > 0] // DAY
+    return clock - late if is_first.all() else clock
+
+
 def _zone(labels: Labels, first: int, last: int) -> list[tuple[int, int]]:
     """Each change of the zone's UTC offset, from 10 years before the data to 30 years after."""
-    quarter_hour, day = 900_000_000, 86_400_000_000
-    limit = 106_000  # Days either side of 1970 that nanoseconds can hold.
-
-    def offsets(instants: NDArray[np.int64]) -> NDArray[np.int64]:
-        clock = labels._times(instants, True).dt.replace_time_zone(None)
-        return _microseconds(clock) - instants
-
-    begin, end = np.clip([first // day - 3660, last // day + 11_000], -limit, limit)
-    days = np.arange(begin, end + 1, dtype=np.int64) * day
-    changed = days[np.flatnonzero(np.diff(offsets(days)))]
-    within = changed[:, None] + np.arange(quarter_hour, day + 1, quarter_hour)
+    quarter_hour = DAY // 96
+    span = [first // DAY - 3660, last // DAY + 11_000]
+    begin, end = np.clip(span, -NANOSECOND_DAYS, NANOSECOND_DAYS)
+    days = np.arange(begin, end + 1, dtype=np.int64) * DAY
+    changed = days[np.flatnonzero(np.diff(labels.utc_offsets(days)))]
+    within = changed[:, None] + np.arange(quarter_hour, DAY + 1, quarter_hour)
     instants = np.append(days[0], within)
-    found = offsets(instants)
+    found = labels.utc_offsets(instants)
     starts = np.append(0, np.flatnonzero(np.diff(found)) + 1)
     return list(zip(instants[starts].tolist(), found[starts].tolist(), strict=True))
 
@@ -134,6 +143,8 @@ def _ids(column: nw.Series[Any]) -> tuple[list[str], NDArray[np.int64], dict[str
     if is_categorical and column.implementation.is_pandas():
         native = column.to_native()
         column = nw.from_native(native.astype(native.cat.categories.dtype), series_only=True)
+    if column.dtype == nw.Object and column.implementation.is_pandas():
+        column = nw.from_native(column.to_native().infer_objects(), series_only=True)
     if not (column.dtype == nw.String or column.dtype.is_integer() or column.dtype.is_float()):
         column = column.cast(nw.String)
     # Rows usually come series by series, and then only the first of each run needs a look-up.
@@ -170,15 +181,15 @@ def to_times(
     if isinstance(dtype, nw.Datetime):
         labels = {"time_type": "Datetime", "time_unit": dtype.time_unit}
         if dtype.time_zone is None:
-            return _microseconds(column), no_instants, labels
+            return microseconds(column), no_instants, labels
         instants = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return (
-            _microseconds(column.dt.replace_time_zone(None)),
-            _microseconds(instants),
+            microseconds(column.dt.replace_time_zone(None)),
+            microseconds(instants),
             labels | {"time_zone": dtype.time_zone},
         )
     if dtype == nw.Date or (dtype == nw.Object and hasattr(column.item(0), "toordinal")):
-        times = _microseconds(column)
+        times = microseconds(column)
         has_clock = hasattr(column.item(0), "hour")
         return times, no_instants, {"time_type": "Datetime" if has_clock else "Date"}
     raise DataError(
@@ -209,10 +220,6 @@ def _parsed(column: nw.Series[Any]) -> nw.Series[Any]:
         else times,
         series_only=True,
     )
-
-
-def _microseconds(column: nw.Series[Any]) -> NDArray[np.int64]:
-    return np.ascontiguousarray(column.to_numpy(), "datetime64[us]").view(np.int64)
 
 
 def _numbers(frame: nw.DataFrame[Any], name: str) -> NDArray[np.float64]:

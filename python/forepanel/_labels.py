@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -19,6 +20,15 @@ Backend = Literal["pandas", "polars", "pyarrow"]
 
 CoreTable = Sequence[tuple[str, str, NDArray[Any], list[str]]]
 """A table of the core: the name, kind, values and labels of each column."""
+
+DAY = 86_400_000_000
+NANOSECOND_DAYS = 106_000
+"""The days either side of 1970 that nanoseconds can hold."""
+
+
+def microseconds(column: nw.Series[Any]) -> NDArray[np.int64]:
+    """Dates or times without a zone, counted from 1970."""
+    return np.ascontiguousarray(column.to_numpy(), "datetime64[us]").view(np.int64)
 
 
 @dataclass(frozen=True)
@@ -55,24 +65,29 @@ class Labels:
 
     @contextmanager
     def errors(self) -> Iterator[None]:
-        """Give the series of an error their own type."""
+        """Give the series of an error their own type. A table without ids has just "the series"."""
         try:
             yield
         except ForepanelError as error:
             error.series = tuple(self.native_ids(error.series))
+            if self.id_col is None:
+                named = rf"\bseries {re.escape(self.target_col)}(?=[ :,;]|$)"
+                error.args = (re.sub(named, "the series", str(error)),)
             raise
 
     def to_frame(self, table: CoreTable, *, is_utc: bool = False, rename: bool = True) -> Any:
         """Make a frame of a core table; `is_utc` is the calendar's.
 
-        With `rename`, the columns ``id``, ``time`` and ``target`` take the user's names.
+        With `rename`, the columns ``id``, ``time`` and ``target`` take the user's names, and
+        another column that has one of those names gives way: ``step`` becomes ``step_``.
         """
         import narwhals as nw
 
         names = {"id": self.id_col, "time": self.time_col, "target": self.target_col}
+        taken = {names[name] for name, *_ in table if name in names}
         columns = {}
         for name, kind, values, labels in table:
-            if shown := names.get(name, name) if rename else name:
+            if shown := names.get(name, f"{name}_" if name in taken else name) if rename else name:
                 columns[shown] = self._column(kind, values, labels, is_utc).to_native()
         return nw.from_dict(columns, backend=self.backend).to_native()
 
@@ -121,9 +136,28 @@ class Labels:
         if self.time_type == "Date":
             days = moments.astype("datetime64[D]")
             return self._series(days.astype(object) if self.backend == "pandas" else days)
-        times = self._series(moments.astype(f"datetime64[{self.time_unit}]", copy=False))
+        if self.time_zone is not None and not is_utc:
+            moments = self._instants(values).view("datetime64[us]")
+        overflows = self.time_unit == "ns" and np.abs(values).max(initial=0) > NANOSECOND_DAYS * DAY
+        unit = "us" if overflows else self.time_unit
+        return self._zoned(moments.astype(f"datetime64[{unit}]", copy=False))
+
+    def _zoned(self, moments: NDArray[Any]) -> nw.Series[Any]:
+        times = self._series(moments)
         if self.time_zone is None:
             return times
-        if is_utc:
-            return times.dt.replace_time_zone("UTC").dt.convert_time_zone(self.time_zone)
-        return times.dt.replace_time_zone(self.time_zone)
+        return times.dt.replace_time_zone("UTC").dt.convert_time_zone(self.time_zone)
+
+    def utc_offsets(self, instants: NDArray[np.int64]) -> NDArray[np.int64]:
+        """How far the zone's clocks are ahead of UTC at each instant, in microseconds."""
+        clock = self._zoned(instants.view("datetime64[us]")).dt.replace_time_zone(None)
+        return microseconds(clock) - instants
+
+    def _instants(self, clock: NDArray[np.int64]) -> NDArray[np.int64]:
+        """When the zone's clocks first show each time. One that they skip moves on with them."""
+        before, after = (clock - self.utc_offsets(clock + shift) for shift in (-DAY, DAY))
+        if (near := np.flatnonzero(before != after)).size:
+            has_changed = after[near] + self.utc_offsets(after[near]) == clock[near]
+            has_changed &= before[near] + self.utc_offsets(before[near]) != clock[near]
+            before[near[has_changed]] = after[near[has_changed]]
+        return before

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from forepanel import _core
+from forepanel._forecaster import as_levels
 from forepanel._labels import CoreTable
 from forepanel._neural import NeuralForecaster
 from forepanel.errors import NotFittedError
@@ -22,7 +23,7 @@ class LaneForecaster(NeuralForecaster):
         series_ids: Iterable[str],
         *,
         known_future: Any = None,
-        level: float | Sequence[float] = (),
+        level: float | Sequence[float] | None = None,
     ) -> Any:
         """Forecast some lanes, fitted or not, in the order given.
 
@@ -46,7 +47,7 @@ class LaneForecaster(NeuralForecaster):
             The columns of `predict`.
         """
         ids = [series_ids] if isinstance(series_ids, str) else [str(id_) for id_ in series_ids]
-        levels = [level] if isinstance(level, int | float) else list(level)
+        levels = as_levels(level)
         table, self._lane_notes = _core.predict_for_lanes(
             self._state, horizon, ids, self._future(known_future, horizon), levels
         )

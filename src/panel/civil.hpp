@@ -7,6 +7,10 @@
 
 namespace forepanel {
 
+/// The start of the year 1, and the end of the year 9999.
+constexpr Time start_of_dates = -719'162 * microseconds_per_day;
+constexpr Time end_of_dates = 2'932'897 * microseconds_per_day;
+
 [[nodiscard]] constexpr std::int64_t floor_div(std::int64_t a, std::int64_t b) {
   return a / b - (a % b < 0 ? 1 : 0);
 }

@@ -16,6 +16,10 @@ using Gaps = PanelOptions::Gaps;
 constexpr double largest_value = 1e100;
 /// One mistyped year must not turn into all of the memory.
 constexpr double most_filled_rows = 2e8;
+/// After so many rows, a lone one is suspect if it follows a pause longer than all of them and
+/// than so many steps.
+constexpr std::size_t settled_rows = 30;
+constexpr std::int64_t longest_pause = 100;
 
 /// Gathers the series that have one kind of fault, and describes the first case.
 class Faults {
@@ -150,19 +154,45 @@ class Filler {
     return extents;
   }
 
+  /// The steps between a series' rows if it has several, as evenly spaced as months are; else 0.
+  [[nodiscard]] std::int64_t even_spacing(const Extent& extent) const {
+    if (extent.last - extent.first < 4) return 0;
+    std::int64_t least = extent.length;
+    std::int64_t most = 0;
+    for (std::size_t at = extent.first; at < extent.last; ++at) {
+      least = std::min(least, grid_.steps[at + 1] - grid_.steps[at]);
+      most = std::max(most, grid_.steps[at + 1] - grid_.steps[at]);
+    }
+    return most - least <= least / 8 ? most : 0;
+  }
+
   void reject_gaps(const std::vector<Extent>& extents) const {
     Faults faults(rows_.ids);
+    Faults coarser(rows_.ids);
+    bool has_complete_series = false;
     for (const Extent& extent : extents) {
       std::int64_t filled = 0;
       for (std::size_t at = extent.first; at <= extent.last; ++at) {
         if (grid_.steps[at] - grid_.steps[extent.first] == filled && !std::isnan(value(at)))
           ++filled;
       }
+      has_complete_series = has_complete_series || (filled == extent.length && filled > 1);
       if (filled == extent.length) continue;
+      if (const std::int64_t spacing = even_spacing(extent); spacing > 1) {
+        coarser.add(extent.series, [&] {
+          return concat("has one row in ", spacing, " steps, though the frequency is ",
+                        grid_.calendar.description());
+        });
+      }
       faults.add(extent.series, [&] {
         return concat("has a gap: no value ", when(grid_.calendar.shift(extent.start, filled)),
                       ", though the frequency is ", grid_.calendar.description());
       });
+    }
+    if (has_complete_series) {
+      coarser.raise("gap",
+                    "all series share one frequency, so forecast it apart; if the rows between are "
+                    "gaps, use `gaps=zero` or `gaps=missing`");
     }
     const bool has_zeros = std::ranges::find(rows_.values, 0.0) != rows_.values.end();
     faults.raise("gap", has_zeros ? "use `gaps=missing` if the value is unknown, or `gaps=zero` if "
@@ -175,8 +205,32 @@ class Filler {
   void extend_to_last_date(std::vector<Extent>& extents) const {
     Time last = std::numeric_limits<Time>::min();
     for (const Extent& extent : extents) last = std::max(last, time(extent.last));
+    reject_stray_end(extents, last);
     for (Extent& extent : extents)
       extent.length = grid_.calendar.floor_steps(extent.start, last) + 1;
+  }
+
+  /// One row with a mistyped year would bury every series under zeros.
+  void reject_stray_end(const std::vector<Extent>& extents, Time last) const {
+    Time first = last;
+    Time before = std::numeric_limits<Time>::min();
+    std::size_t n_earlier = 0;
+    std::vector<std::size_t> on_last;
+    for (const Extent& extent : extents) {
+      first = std::min(first, extent.start);
+      std::size_t end = extent.last + 1;
+      for (; end > extent.first && time(end - 1) == last; --end) on_last.push_back(extent.series);
+      if (end > extent.first) before = std::max(before, time(end - 1));
+      n_earlier += end - extent.first;
+    }
+    if (on_last.size() > 1 || n_earlier < settled_rows) return;
+    const std::int64_t pause = grid_.calendar.floor_steps(before, last);
+    if (pause <= std::max(grid_.calendar.floor_steps(first, before), longest_pause)) return;
+    Faults stray(rows_.ids);
+    stray.add(on_last[0], [&] {
+      return concat("has a row ", when(last), ", but all other rows end ", when(before));
+    });
+    stray.raise("stray_date", "correct a mistyped date, or confirm it with a row of 0 just before");
   }
 
   [[nodiscard]] PanelData allocate(const std::vector<Extent>& extents) const {

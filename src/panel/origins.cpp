@@ -1,7 +1,10 @@
 #include "forepanel/panel/origins.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 #include <utility>
+
+#include "panel/civil.hpp"
 
 namespace forepanel {
 
@@ -28,6 +31,11 @@ std::vector<std::optional<std::size_t>> Origins::find(std::span<const std::strin
 }
 
 Table Origins::future_rows(std::size_t horizon) const {
+  if (calendar.is_dated() && !times.empty()) {
+    const std::int64_t room = calendar.floor_steps(std::ranges::max(times), end_of_dates - 1);
+    require(std::cmp_less_equal(horizon, room),
+            "dates end with the year 9999, so `horizon` can be at most ", room, "; got ", horizon);
+  }
   std::vector<std::int64_t> series(n_series() * horizon);
   std::vector<Time> future(series.size());
   for (std::size_t i = 0, row = 0; i < n_series(); ++i) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "forepanel/core/parallel.hpp"
+#include "panel/civil.hpp"
 #include "panel/filling.hpp"
 #include "panel/grid.hpp"
 
@@ -27,9 +28,9 @@ void check_columns(const Rows& rows) {
   }
   const auto [first, last] = std::ranges::minmax(rows.series);
   require(first >= 0 && last < std::ssize(rows.ids), "a row refers to a series that has no id");
-  // Years 1 to 9999; integers leave room to be subtracted.
-  const Time lowest = rows.is_dated ? -719'162 * microseconds_per_day : -(Time{1} << 61U);
-  const Time highest = rows.is_dated ? 2'932'897 * microseconds_per_day : Time{1} << 61U;
+  // Integers leave room to be subtracted.
+  const Time lowest = rows.is_dated ? start_of_dates : -(Time{1} << 61U);
+  const Time highest = rows.is_dated ? end_of_dates : Time{1} << 61U;
   const auto [earliest, latest] = std::ranges::minmax(rows.times);
   if (earliest < lowest || latest >= highest) {
     fail(ErrorCode::invalid_data, "a time is out of range: dates run from year 1 to 9999, and ",

@@ -180,3 +180,56 @@ def test_dates_written_as_text():
     assert next_times(series(["12/04/2024", "13/04/2024"]), 1) == list(dates("2024-04-14"))
     with pytest.raises(fp.DataError, match="convert the column to dates"):
         next_times(series(["01/04/2024", "02/04/2024"]), 1)
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
+@pytest.mark.parametrize("known", [5, 12])
+@pytest.mark.parametrize(
+    ("zone", "start"), [("America/Santiago", "2024-09-01"), ("America/Havana", "2024-10-27")]
+)
+def test_days_survive_a_clock_change_at_midnight(zone, start, known, kind):
+    days = pd.date_range(start, periods=15).tz_localize(
+        zone, nonexistent="shift_forward", ambiguous=np.ones(15, bool)
+    )
+    forecast = fp.NaiveForecaster().fit(kind(series(days[:known]))).predict(15 - known)
+    forecast = forecast if kind is pd.DataFrame else forecast.to_pandas()
+    assert list(pd.to_datetime(forecast["ds"], utc=True)) == list(days[known:].tz_convert("UTC"))
+
+
+def test_far_dates_do_not_wrap_around():
+    df = series(pd.date_range("2000-01-01", periods=20, freq="YS").as_unit("ns"))
+    assert next_times(df, 300)[-1].year == 2319
+    with pytest.raises(fp.OptionError, match="at most 7980; got 40000"):
+        next_times(df, 40_000)
+
+
+def test_integer_ids_in_an_object_column_stay_integers():
+    df = series([1, 2, 3], name=7).astype({"unique_id": object})
+    assert fp.ForecastFrame.from_frame(df).series_ids == [7]
+
+
+def test_a_column_of_the_result_gives_way_to_the_users():
+    df = series([11, 12, 13]).rename(columns={"ds": "step"})
+    forecast = fp.NaiveForecaster().fit(df).predict(2, level=np.int64(80))
+    assert (list(forecast["step"]), list(forecast["step_"])) == ([14, 15], [1, 2])
+
+
+def test_a_table_without_ids_is_just_the_series():
+    with pytest.raises(fp.DataError, match=r"^the series has a gap"):
+        fp.ForecastFrame.from_frame(series([1, 2, 4]).drop(columns="unique_id"))
+
+
+def test_a_series_of_another_frequency_is_no_gap():
+    daily = series(pd.date_range("2024-01-01", periods=9))
+    monthly = series(pd.date_range("2024-01-01", periods=9, freq="MS"), name="B")
+    with pytest.raises(fp.DataError, match=r"series B has one row in 31 steps.*one frequency"):
+        fp.ForecastFrame.from_frame(pd.concat([daily, monthly]))
+
+
+def test_a_mistyped_year_does_not_fill_the_panel_with_zeros():
+    days = pd.date_range("2024-01-01", periods=40)
+    df = pd.concat([series(days), series(days.append(dates("2042-02-10")), name="B")])
+    with pytest.raises(fp.DataError, match=r"B has a row on 2042-02-10.*end on 2024-02-09"):
+        fp.ForecastFrame.from_frame(df, gaps="zero")
+    confirmed = pd.concat([df, series(dates("2042-02-09"), [0.0], name="B")])
+    assert next_times(confirmed, 1, gaps="zero")[0] == pd.Timestamp("2042-02-11")
