@@ -116,7 +116,8 @@ def test_sample_weights_decide_between_conflicting_series():
     def first_median(weight):
         weighted = df.assign(w=np.where(df["unique_id"] == "s000", weight, 1))
         frame = fp.ForecastFrame.from_frame(weighted, sample_weight_col="w")
-        return neural(n_lags=0, epochs=200, loss="mae").fit(frame).forecast(6).median[0].mean()
+        model = neural(n_lags=0, trend="off", epochs=200, loss="mae")
+        return model.fit(frame).forecast(6).median[0].mean()
 
     assert first_median(1e3) == pytest.approx(df["y"][:500].median(), abs=0.05)
     assert first_median(1e-3) > df["y"][:500].mean() + 0.2
