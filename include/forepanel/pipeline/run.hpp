@@ -29,7 +29,7 @@ struct Run {
 /// `future` has the known-future ones for the steps to be forecast, and `notes` are those of
 /// building the panel.
 /// @throws Error with code `invalid_data` if a future value is missing.
-[[nodiscard]] Run run_forecast(const Panel& panel, const RunOptions& options,
+[[nodiscard]] Run run_forecast(const Panel& history, const RunOptions& options,
                                const Rows* future = nullptr, Notes notes = {});
 
 /// The same from a long table. Without `future`, rows after a series' last value stand in for it.
