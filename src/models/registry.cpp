@@ -4,6 +4,7 @@
 
 #include "forepanel/models/boost/lag_boost.hpp"
 #include "forepanel/models/lanes/lane_neural_panel.hpp"
+#include "forepanel/models/local/arima.hpp"
 #include "forepanel/models/local/ets.hpp"
 #include "forepanel/models/local/intermittent.hpp"
 #include "forepanel/models/local/kalman.hpp"
@@ -30,6 +31,8 @@ constexpr std::array entries = {
     entry<CrostonSba>(),               //
     entry<Tsb>(),                      //
     entry<Ets>(),                      //
+    entry<Arima>(),                    //
+    entry<AutoArima>(),                //
     entry<Kalman>(),                   //
     entry<LocalLevelKalman>(),         //
     entry<PiecewiseLinearSeasonal>(),  //
