@@ -85,6 +85,94 @@ class OptimizedThetaForecaster(Forecaster):
     season_length: int | None
     seasonality: Literal["additive", "multiplicative"] | None
 
+class ArimaForecaster(Forecaster):
+    """Seasonal ARIMA of given orders, fitted by exact maximum likelihood.
+
+    Parameters
+    ----------
+    p : int, default 1
+        Autoregressive terms. Must be at least 0 and at most 50.
+    d : int, default 0
+        Differences. Must be at least 0 and at most 3.
+    q : int, default 0
+        Moving-average terms. Must be at least 0 and at most 50.
+    P : int, default 0
+        Seasonal autoregressive terms. Must be at least 0 and at most 5.
+    D : int, default 0
+        Seasonal differences. Must be at least 0 and at most 2.
+    Q : int, default 0
+        Seasonal moving-average terms. Must be at least 0 and at most 5.
+    season_length : int | None, default None
+        Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
+    constant : bool | None, default None
+        Fits a mean, or a drift if d + D is 1. Default: only the mean.
+    regressors : Sequence[str], default []
+        Known-future covariates to regress on; the errors then follow the ARIMA model.
+    """
+    def __init__(
+        self,
+        p: int = 1,
+        d: int = 0,
+        q: int = 0,
+        P: int = 0,
+        D: int = 0,
+        Q: int = 0,
+        season_length: int | None = None,
+        constant: bool | None = None,
+        regressors: Sequence[str] = [],
+    ) -> None: ...
+    p: int
+    d: int
+    q: int
+    P: int
+    D: int
+    Q: int
+    season_length: int | None
+    constant: bool | None
+    regressors: Sequence[str]
+
+class AutoARIMAForecaster(Forecaster):
+    """Seasonal ARIMA whose orders are chosen for each series by a stepwise search.
+
+    Parameters
+    ----------
+    max_p : int, default 5
+        Most autoregressive terms. Must be at least 0 and at most 50.
+    max_q : int, default 5
+        Most moving-average terms. Must be at least 0 and at most 50.
+    max_P : int, default 2
+        Most seasonal autoregressive terms. Must be at least 0 and at most 5.
+    max_Q : int, default 2
+        Most seasonal moving-average terms. Must be at least 0 and at most 5.
+    max_d : int, default 2
+        Most differences. Must be at least 0 and at most 3.
+    max_D : int, default 1
+        Most seasonal differences. Must be at least 0 and at most 1.
+    season_length : int | None, default None
+        Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
+    regressors : Sequence[str], default []
+        Known-future covariates to regress on; the errors then follow the ARIMA model.
+    """
+    def __init__(
+        self,
+        max_p: int = 5,
+        max_q: int = 5,
+        max_P: int = 2,
+        max_Q: int = 2,
+        max_d: int = 2,
+        max_D: int = 1,
+        season_length: int | None = None,
+        regressors: Sequence[str] = [],
+    ) -> None: ...
+    max_p: int
+    max_q: int
+    max_P: int
+    max_Q: int
+    max_d: int
+    max_D: int
+    season_length: int | None
+    regressors: Sequence[str]
+
 class CrostonSBAForecaster(Forecaster):
     """For intermittent demand: smooths the sizes of demands and the intervals between them.
 
