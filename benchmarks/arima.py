@@ -1,22 +1,31 @@
 """AutoARIMA against statsforecast, which is slow enough to get a subsample. Compare CPU times."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from benchmarks.harness import Trial, contestant, grid
-from benchmarks.harness.data import hold_out
+from benchmarks.harness.data import Split, hold_out
 
 CASES = grid(data=["m4_hourly", "m3_monthly"], approximation=[False, True])
 
 
-def n_series(data: str, approximation: bool) -> int:
-    if data == "m3_monthly":
-        return 40
-    return 4 if approximation else 1
+def sample(data: str, approximation: bool) -> Split:
+    """40 monthly series; 4 hourly ones, or the first of them for the peer's exact search."""
+    split = hold_out(data)
+    ids = sorted(split.train["unique_id"].unique())
+    chosen = np.random.default_rng(0).choice(ids, 40 if data == "m3_monthly" else 4, replace=False)
+    if data == "m4_hourly" and not approximation:
+        chosen = chosen[:1]
+    train, test = (part[part["unique_id"].isin(chosen)] for part in (split.train, split.test))
+    return replace(split, train=train, test=test)
 
 
 @contestant("forepanel")
 def ours(data: str, approximation: bool) -> Trial:
     import forepanel as fp
 
-    split = hold_out(data, n_series(data, approximation))
+    split = sample(data, approximation)
     forecaster = fp.AutoARIMAForecaster(season_length=split.season_length)
     return Trial(
         run=lambda: forecaster.fit(split.train).predict(split.horizon),
@@ -28,7 +37,7 @@ def ours(data: str, approximation: bool) -> Trial:
 def theirs(data: str, approximation: bool) -> Trial:
     from statsforecast import StatsForecast, models
 
-    split = hold_out(data, n_series(data, approximation))
+    split = sample(data, approximation)
     forecaster = models.AutoARIMA(
         season_length=split.season_length, approximation=approximation, alias="point"
     )

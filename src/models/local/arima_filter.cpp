@@ -170,7 +170,7 @@ void ArimaFilter::advance_gain() {
   const std::size_t lags = gain_.size() - 1;
 #pragma omp simd
   for (std::size_t j = 0; j < lags; ++j) {
-    const double next = change[j + 1];
+    const double next = change[j + 1] + 1e-60;  // Subnormal numbers are slow.
     change[j] = next - partial * gain[j];
     gain[j] -= partial * next;
   }

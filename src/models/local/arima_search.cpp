@@ -35,9 +35,9 @@ bool needs_difference(const std::vector<double>& values, double rounding) {
   return squares > 0.463 * n * long_run;
 }
 
-/// Whether a factor has a root of modulus below 1.01.
-bool is_near_unit_root(const ArimaEstimate& estimate) {
-  for (std::size_t which = 0; which < estimate.form.orders.size(); ++which) {
+/// Whether a factor from the `first` on has a root of modulus below 1.01.
+bool is_near_unit_root(const ArimaEstimate& estimate, std::size_t first = 0) {
+  for (std::size_t which = first; which < estimate.form.orders.size(); ++which) {
     std::vector<double> factor = estimate.factor(which);
     double power = 1;
     for (double& value : factor) value *= power *= 1.01;
@@ -87,9 +87,16 @@ class StepwiseSearch {
 
     std::ranges::stable_sort(tried_, {}, &Candidate::aicc);
     for (auto& [estimate, aicc] : tried_) {
-      if (aicc == rejected) break;
+      if (aicc == rejected) continue;
       fit_arima_exact(sample_, estimate, arima_tolerance);
       if (criterion(estimate) < rejected) return estimate;
+      if (!is_near_unit_root(estimate, 2)) continue;
+      for (Candidate& other : tried_) {  // The same seasonal terms would fail again.
+        if (std::ranges::equal(std::span(other.estimate.form.orders).last(2),
+                               std::span(estimate.form.orders).last(2))) {
+          other.aicc = rejected;
+        }
+      }
     }
     return ArimaEstimate::zero(sample_, white_noise);
   }
