@@ -133,13 +133,6 @@ class Fitter {
 
 }  // namespace
 
-double dot_product(std::span<const double> a, std::span<const double> b) {
-  double total = 0;
-#pragma omp simd reduction(+ : total)
-  for (std::size_t j = 0; j < a.size(); ++j) total += a[j] * b[j];
-  return total;
-}
-
 TrendLink TrendLink::logistic(double mean, double floor, double cap) {
   const double range = cap - floor;
   const double share = std::clamp((mean - floor) / range, 1e-9, 0.99);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "forepanel/core/array.hpp"
+#include "forepanel/core/least_squares.hpp"
 
 namespace forepanel {
 
@@ -74,7 +75,5 @@ struct TrendRegression {
     visit("sigma", self.sigma);
   }
 };
-
-[[nodiscard]] double dot_product(std::span<const double> a, std::span<const double> b);
 
 }  // namespace forepanel
