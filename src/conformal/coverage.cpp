@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "forepanel/core/interval_score.hpp"
 #include "judged.hpp"
 
 namespace forepanel {
@@ -40,7 +41,7 @@ void tally_steps(const Judged& one, double alpha, View<double, 2> sums, std::spa
       sums(1, h) += one.covered(i);
       if constexpr (WithScores) {
         const double width = one.known_width(i);
-        const double winkler = winkler_score(one.lower(i), one.upper(i), one.truths[i], alpha);
+        const double winkler = interval_score(one.truths[i], one.lower(i), one.upper(i), alpha);
         sums(2, h) += width == infinity ? 1 : 0;
         sums(3, h) += width;
         sums(4, h) += known > 0 ? winkler : 0;

@@ -1,6 +1,7 @@
 #include "forepanel/conformal/diagnostics.hpp"
 
 #include "forepanel/conformal/coverage.hpp"
+#include "forepanel/core/interval_score.hpp"
 #include "forepanel/core/pinball.hpp"
 #include "judged.hpp"
 
@@ -15,7 +16,7 @@ void winkler_scores(const Reals& intervals, const Reals& truths, double alpha,
     double* out = scores[series].data();
 #pragma omp simd
     for (std::size_t i = 0; i < one.size; ++i) {
-      const double score = winkler_score(one.lower(i), one.upper(i), one.truths[i], alpha);
+      const double score = interval_score(one.truths[i], one.lower(i), one.upper(i), alpha);
       out[i] = one.known(i) > 0 ? score : not_a_number;
     }
   });

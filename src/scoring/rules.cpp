@@ -22,6 +22,32 @@ void require_size(std::size_t size, std::span<const double> observed, const char
           " but `observed` has ", observed.size());
 }
 
+/// The mean loss of the seasonal naive forecast within each prefix of the history.
+template <class Loss>
+std::vector<double> naive_losses(std::span<const double> history, int season_length,
+                                 std::span<const std::size_t> lengths, const Loss& loss) {
+  require(season_length >= 1, "`season_length` must be at least 1, not ", season_length);
+  require(std::is_sorted(lengths.begin(), lengths.end()) &&
+              (lengths.empty() || lengths.back() <= history.size()),
+          "the prefixes of a history must ascend and lie within it");
+  const auto lag = static_cast<std::size_t>(season_length);
+  std::vector<double> scales;
+  scales.reserve(lengths.size());
+  double sum = 0;
+  std::size_t pairs = 0;
+  std::size_t t = lag;
+  for (const std::size_t length : lengths) {
+    for (; t < length; ++t) {
+      const double change = loss(history[t], history[t - lag]);
+      if (std::isnan(change)) continue;
+      sum += change;
+      ++pairs;
+    }
+    scales.push_back(pairs == 0 ? not_a_number : sum / static_cast<double>(pairs));
+  }
+  return scales;
+}
+
 }  // namespace
 
 void Draws::sorted(std::size_t cell, std::span<double> out) const {
@@ -35,6 +61,46 @@ void Draws::sorted(std::size_t cell, std::span<double> out) const {
   } else {
     std::fill(out.begin(), out.end(), not_a_number);
   }
+}
+
+double weighted_interval_score(double observed, double median, std::span<const double> lower,
+                               std::span<const double> upper, std::span<const double> alphas) {
+  double sum = absolute_error(observed, median);
+  for (std::size_t k = 0; k < alphas.size(); ++k) {
+    sum += alphas[k] * interval_score(observed, lower[k], upper[k], alphas[k]);
+  }
+  return sum / static_cast<double>(2 * alphas.size() + 1);
+}
+
+DensityScore density_score(std::span<const double> log_densities) {
+  double largest = -infinity;
+  for (const double value : log_densities) {
+    if (std::isnan(value)) return {not_a_number, not_a_number};
+    largest = std::max(largest, value);
+  }
+  if (std::isinf(largest)) return {largest, largest < 0 ? 0 : not_a_number};
+  double sum = 0;
+  double squares = 0;
+  for (const double value : log_densities) {
+    const double weight = std::exp(value - largest);
+    sum += weight;
+    squares += weight * weight;
+  }
+  return {largest + std::log(sum / static_cast<double>(log_densities.size())), sum * sum / squares};
+}
+
+double pit(double observed, std::span<const double> draws, double jitter) {
+  std::size_t below = 0;
+  std::size_t tied = 0;
+  std::size_t above = 0;
+  for (const double draw : draws) {
+    below += draw < observed ? 1 : 0;
+    tied += draw == observed ? 1 : 0;
+    above += draw > observed ? 1 : 0;
+  }
+  if (below + tied + above < draws.size()) return not_a_number;
+  return (static_cast<double>(below) + jitter * static_cast<double>(tied + 1)) /
+         static_cast<double>(draws.size() + 1);
 }
 
 double crps_of_sorted(double observed, std::span<const double> draws, bool fair) {
@@ -65,25 +131,15 @@ double mase_scale(std::span<const double> history, int season_length) {
 
 std::vector<double> mase_scales(std::span<const double> history, int season_length,
                                 std::span<const std::size_t> lengths) {
-  require(season_length >= 1, "`season_length` must be at least 1, not ", season_length);
-  require(std::is_sorted(lengths.begin(), lengths.end()) &&
-              (lengths.empty() || lengths.back() <= history.size()),
-          "the prefixes of a history must ascend and lie within it");
-  const auto lag = static_cast<std::size_t>(season_length);
-  std::vector<double> scales;
-  scales.reserve(lengths.size());
-  double sum = 0;
-  std::size_t pairs = 0;
-  std::size_t t = lag;
-  for (const std::size_t length : lengths) {
-    for (; t < length; ++t) {
-      const double change = std::abs(history[t] - history[t - lag]);
-      if (std::isnan(change)) continue;
-      sum += change;
-      ++pairs;
-    }
-    scales.push_back(pairs == 0 ? not_a_number : sum / static_cast<double>(pairs));
-  }
+  return naive_losses(history, season_length, lengths,
+                      [](double y, double before) { return absolute_error(y, before); });
+}
+
+std::vector<double> rmsse_scales(std::span<const double> history, int season_length,
+                                 std::span<const std::size_t> lengths) {
+  auto scales = naive_losses(history, season_length, lengths,
+                             [](double y, double before) { return squared_error(y, before); });
+  for (double& scale : scales) scale = std::sqrt(scale);
   return scales;
 }
 

@@ -1,17 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <optional>
 
 #include "forepanel/conformal/reals.hpp"
 
 namespace forepanel {
-
-/// The width plus 2 / alpha times the distance by which the truth lies outside (Winkler 1972).
-[[nodiscard]] inline double winkler_score(double lower, double upper, double truth, double alpha) {
-  return upper - lower + 2 / alpha * std::max(std::max(lower - truth, truth - upper), 0.0);
-}
 
 /// How some intervals fared. Entries with a NaN bound or truth are left out; a truth on a bound
 /// is covered. A mean over nothing is NaN.
