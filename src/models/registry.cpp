@@ -8,6 +8,7 @@
 #include "forepanel/models/local/ets.hpp"
 #include "forepanel/models/local/intermittent.hpp"
 #include "forepanel/models/local/kalman.hpp"
+#include "forepanel/models/local/mstl.hpp"
 #include "forepanel/models/local/naive.hpp"
 #include "forepanel/models/local/piecewise_linear.hpp"
 #include "forepanel/models/local/theta.hpp"
@@ -39,6 +40,7 @@ constexpr std::array entries = {
     entry<LagBoost>(),                 //
     entry<NeuralPanel>(),              //
     entry<LaneNeuralPanel>(),          //
+    entry<Mstl>(),                     //
 };
 
 }  // namespace
