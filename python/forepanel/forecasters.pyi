@@ -85,6 +85,77 @@ class OptimizedThetaForecaster(Forecaster):
     season_length: int | None
     seasonality: Literal["additive", "multiplicative"] | None
 
+class CrostonSBAForecaster(Forecaster):
+    """For intermittent demand: smooths the sizes of demands and the intervals between them.
+
+    Parameters
+    ----------
+    alpha : float, default 0.1
+        Smoothing weight of sizes and intervals. Must be above 0 and at most 1.
+    """
+    def __init__(self, alpha: float = 0.1) -> None: ...
+    alpha: float
+
+class TSBForecaster(Forecaster):
+    """For intermittent demand that may die out: smooths its size and its probability.
+
+    Parameters
+    ----------
+    alpha_d : float, default 0.1
+        Smoothing weight of demand sizes. Must be above 0 and at most 1.
+    alpha_p : float, default 0.1
+        Smoothing weight of the probability of a demand. Must be above 0 and at most 1.
+    """
+    def __init__(self, alpha_d: float = 0.1, alpha_p: float = 0.1) -> None: ...
+    alpha_d: float
+    alpha_p: float
+
+class ETSForecaster(Forecaster):
+    """Exponential smoothing of level, trend and season, in the form with the lowest AICc.
+
+    Parameters
+    ----------
+    error : Literal['additive', 'multiplicative'] | Literal['auto'], default 'auto'
+        Whether errors have a fixed size or grow with the forecast.
+    trend : Literal['none', 'additive'] | Literal['auto'], default 'auto'
+        Whether there is a trend.
+    damped : bool | Literal['auto'], default 'auto'
+        Whether the trend fades.
+    seasonal : Literal['none', 'additive', 'multiplicative'] | Literal['auto'], default 'auto'
+        How the season meets the level.
+    season_length : int | None, default None
+        Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
+    alpha : float | None, default None
+        Weight of an error in the level. Default: estimated. Must be at least 0 and at most 1.
+    beta : float | None, default None
+        Its weight in the trend, at most alpha. Default: estimated. Must be at least 0 and at most 1.
+    gamma : float | None, default None
+        Its weight in the season, at most 1 - alpha. Default: estimated. Must be at least 0 and at most 1.
+    phi : float | None, default None
+        The share of a damped trend that is left after a step. Default: estimated. Must be above 0 and at most 1.
+    """
+    def __init__(
+        self,
+        error: Literal["additive", "multiplicative"] | Literal["auto"] = "auto",
+        trend: Literal["none", "additive"] | Literal["auto"] = "auto",
+        damped: bool | Literal["auto"] = "auto",
+        seasonal: Literal["none", "additive", "multiplicative"] | Literal["auto"] = "auto",
+        season_length: int | None = None,
+        alpha: float | None = None,
+        beta: float | None = None,
+        gamma: float | None = None,
+        phi: float | None = None,
+    ) -> None: ...
+    error: Literal["additive", "multiplicative"] | Literal["auto"]
+    trend: Literal["none", "additive"] | Literal["auto"]
+    damped: bool | Literal["auto"]
+    seasonal: Literal["none", "additive", "multiplicative"] | Literal["auto"]
+    season_length: int | None
+    alpha: float | None
+    beta: float | None
+    gamma: float | None
+    phi: float | None
+
 class ArimaForecaster(Forecaster):
     """Seasonal ARIMA of given orders, fitted by exact maximum likelihood.
 
@@ -173,76 +244,16 @@ class AutoARIMAForecaster(Forecaster):
     season_length: int | None
     regressors: Sequence[str]
 
-class CrostonSBAForecaster(Forecaster):
-    """For intermittent demand: smooths the sizes of demands and the intervals between them.
+class MSTLForecaster(Forecaster):
+    """Takes out one or more slowly changing seasons and smooths the rest exponentially.
 
     Parameters
     ----------
-    alpha : float, default 0.1
-        Smoothing weight of sizes and intervals. Must be above 0 and at most 1.
+    season_length : int | Sequence[int] | None, default None
+        Steps in each cycle. Default: the usual one for the frequency, and with three cycles of data also the week of hourly series or the year of daily ones. Must be at least 1 and at most 1000000.
     """
-    def __init__(self, alpha: float = 0.1) -> None: ...
-    alpha: float
-
-class TSBForecaster(Forecaster):
-    """For intermittent demand that may die out: smooths its size and its probability.
-
-    Parameters
-    ----------
-    alpha_d : float, default 0.1
-        Smoothing weight of demand sizes. Must be above 0 and at most 1.
-    alpha_p : float, default 0.1
-        Smoothing weight of the probability of a demand. Must be above 0 and at most 1.
-    """
-    def __init__(self, alpha_d: float = 0.1, alpha_p: float = 0.1) -> None: ...
-    alpha_d: float
-    alpha_p: float
-
-class ETSForecaster(Forecaster):
-    """Exponential smoothing of level, trend and season, in the form with the lowest AICc.
-
-    Parameters
-    ----------
-    error : Literal['additive', 'multiplicative'] | Literal['auto'], default 'auto'
-        Whether errors have a fixed size or grow with the forecast.
-    trend : Literal['none', 'additive'] | Literal['auto'], default 'auto'
-        Whether there is a trend.
-    damped : bool | Literal['auto'], default 'auto'
-        Whether the trend fades.
-    seasonal : Literal['none', 'additive', 'multiplicative'] | Literal['auto'], default 'auto'
-        How the season meets the level.
-    season_length : int | None, default None
-        Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
-    alpha : float | None, default None
-        Weight of an error in the level. Default: estimated. Must be at least 0 and at most 1.
-    beta : float | None, default None
-        Its weight in the trend, at most alpha. Default: estimated. Must be at least 0 and at most 1.
-    gamma : float | None, default None
-        Its weight in the season, at most 1 - alpha. Default: estimated. Must be at least 0 and at most 1.
-    phi : float | None, default None
-        The share of a damped trend that is left after a step. Default: estimated. Must be above 0 and at most 1.
-    """
-    def __init__(
-        self,
-        error: Literal["additive", "multiplicative"] | Literal["auto"] = "auto",
-        trend: Literal["none", "additive"] | Literal["auto"] = "auto",
-        damped: bool | Literal["auto"] = "auto",
-        seasonal: Literal["none", "additive", "multiplicative"] | Literal["auto"] = "auto",
-        season_length: int | None = None,
-        alpha: float | None = None,
-        beta: float | None = None,
-        gamma: float | None = None,
-        phi: float | None = None,
-    ) -> None: ...
-    error: Literal["additive", "multiplicative"] | Literal["auto"]
-    trend: Literal["none", "additive"] | Literal["auto"]
-    damped: bool | Literal["auto"]
-    seasonal: Literal["none", "additive", "multiplicative"] | Literal["auto"]
-    season_length: int | None
-    alpha: float | None
-    beta: float | None
-    gamma: float | None
-    phi: float | None
+    def __init__(self, season_length: int | Sequence[int] | None = None) -> None: ...
+    season_length: int | Sequence[int] | None
 
 class KalmanForecaster(Forecaster):
     """A structural model whose level, slope and season are random walks.

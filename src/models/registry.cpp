@@ -34,13 +34,13 @@ constexpr std::array entries = {
     entry<Ets>(),                      //
     entry<Arima>(),                    //
     entry<AutoArima>(),                //
+    entry<Mstl>(),                     //
     entry<Kalman>(),                   //
     entry<LocalLevelKalman>(),         //
     entry<PiecewiseLinearSeasonal>(),  //
     entry<LagBoost>(),                 //
     entry<NeuralPanel>(),              //
     entry<LaneNeuralPanel>(),          //
-    entry<Mstl>(),                     //
 };
 
 }  // namespace
