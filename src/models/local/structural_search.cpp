@@ -75,6 +75,7 @@ class Search {
       place_knees(std::exp(sums[k].log_variances / sums[k].count) *
                   (is_relative_ ? 1 : std::clamp(sums[k].squares / sums[k].count, 1e-6, 1.0)));
       std::vector<double> x;
+      x.reserve(free_.size());
       for (const Part part : free_) x.push_back(std::log1p(tried[k].*part / knees_.*part));
       const std::vector<double> lower(x.size(), nudge);
       const std::vector<double> upper(x.size(), 35);
