@@ -10,6 +10,7 @@ void bind_components(nb::module_& m);
 void bind_lanes(nb::module_& m);
 void bind_neural(nb::module_& m);
 void bind_scoring(nb::module_& m);
+void bind_significance(nb::module_& m);
 void bind_pipeline(nb::module_& m);
 void bind_validation(nb::module_& m);
 void bind_conformal(nb::module_& m);
@@ -46,6 +47,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_lanes(m);
   bind_neural(m);
   bind_scoring(m);
+  bind_significance(m);
   bind_pipeline(m);
   bind_validation(m);
   bind_conformal(m);

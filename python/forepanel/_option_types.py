@@ -59,6 +59,23 @@ class AggregatedAdaptiveConformalInferenceOptions(TypedDict, total=False):
     """No bound lies above this."""
 
 
+class ConfidenceSetOptions(TypedDict, total=False):
+    cluster: Literal["auto", "cohort", "cutoff", "both", "lags"]
+    """Which cells may err together. Backtests default to both, triangles to the cohort."""
+    segment: str | None
+    """A segment column, such as the company, whose cohorts form one cluster."""
+    groups: Mapping[str, str]
+    """From each cohort's id to a label; cohorts with one label form one cluster."""
+    overlap: int | None
+    """Consecutive cutoffs whose errors are related. Default: as many as one window spans."""
+    alpha: float
+    """The accepted chance of leaving a best model out of the set."""
+    n_resamples: int
+    """Bootstrap resamples."""
+    seed: int
+    """Seed of the resamples."""
+
+
 class ConformalPIDOptions(TypedDict, total=False):
     alpha: Required[float]
     """The miss rate: intervals aim to cover 1 - alpha of the truths."""
@@ -174,6 +191,21 @@ class NonexchangeableConformalPredictionOptions(TypedDict, total=False):
     """For a series with too few windows: fail, borrow the other series' scaled errors, or give infinite bounds."""
     rho: float
     """Each score weighs this much of the next newer one. 1 gives split conformal."""
+
+
+class PairedTestOptions(TypedDict, total=False):
+    cluster: Literal["auto", "cohort", "cutoff", "both", "lags"]
+    """Which cells may err together. Backtests default to both, triangles to the cohort."""
+    segment: str | None
+    """A segment column, such as the company, whose cohorts form one cluster."""
+    groups: Mapping[str, str]
+    """From each cohort's id to a label; cohorts with one label form one cluster."""
+    overlap: int | None
+    """Consecutive cutoffs whose errors are related. Default: as many as one window spans."""
+    alpha: float
+    """The accepted chance of calling any of the pairs different by mistake."""
+    pooled: Sequence[str]
+    """Models that were fitted across cohorts; their pairs are flagged."""
 
 
 class PanelOptions(TypedDict, total=False):

@@ -71,6 +71,11 @@ ScoreSum ForecastPanel::of_cohort(const ScorePanel& panel, std::size_t model,
                      cells->first_window[cohort + 1]);
 }
 
+ScoreSum ForecastPanel::of_window(const ScorePanel& panel, std::size_t model,
+                                  std::size_t window) const {
+  return sum_windows(*cells, panel, model, window, window + 1);
+}
+
 ForecastPanel ForecastPanel::restricted(const CellSet& kept) const {
   ForecastPanel panel = *this;
   for (ScorePanel& score : panel.scores) {

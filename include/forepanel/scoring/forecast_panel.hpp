@@ -57,6 +57,8 @@ struct ForecastPanel {
   [[nodiscard]] ScoreSum total(const ScorePanel& panel, std::size_t model) const;
   [[nodiscard]] ScoreSum of_cohort(const ScorePanel& panel, std::size_t model,
                                    std::size_t cohort) const;
+  [[nodiscard]] ScoreSum of_window(const ScorePanel& panel, std::size_t model,
+                                   std::size_t window) const;
 
   /// The panel as if only `kept` had been offered. It shares the losses. Membership is decided
   /// afresh, and a score whose members then share no cell is missing.
