@@ -15,26 +15,6 @@ Draws draws_of(const DrawMatrix& matrix) {
   return {matrix.data(), matrix.shape(0), matrix.shape(1), matrix.stride(0), matrix.stride(1)};
 }
 
-void bind_rules(nb::module_& m) {
-  m.def("crps", [](const Reals& observed, const DrawMatrix& draws, bool fair) {
-    return to_numpy(work([&] { return crps(span_of(observed), draws_of(draws), fair); }));
-  });
-  m.def("pinball", [](const Reals& observed, const Reals& quantiles, const Reals& levels) {
-    return to_numpy(
-        work([&] { return pinball(span_of(observed), span_of(quantiles), span_of(levels)); }));
-  });
-  m.def("squared_error", [](const Reals& observed, const Reals& forecast) {
-    return to_numpy(work([&] { return squared_error(span_of(observed), span_of(forecast)); }));
-  });
-  m.def("scaled_error", [](const Reals& observed, const Reals& forecast, const Reals& scales) {
-    return to_numpy(
-        work([&] { return scaled_error(span_of(observed), span_of(forecast), span_of(scales)); }));
-  });
-  m.def("mase_scale", [](const Input<double, 2>& histories, int season_length) {
-    return to_numpy(work([&] { return mase_scale(view_of(histories), season_length); }));
-  });
-}
-
 nb::tuple make_cells(const Rows& outcomes, const Input<Time>& cutoffs,
                      const Input<Time>& cutoff_instants, const std::optional<Panel>& history,
                      std::optional<int> season_length, std::string segments,
@@ -77,7 +57,6 @@ nb::list table_of(const ForecastPanel& panel) {
 }  // namespace
 
 void bind_scoring(nb::module_& m) {
-  bind_rules(m);
   m.def("score_options", [] { return to_python(describe_options<ScoreOptions>()); });
   m.def("score_directions", [] {
     nb::dict directions;

@@ -1,4 +1,4 @@
-"""Scoring rules on plain arrays. Arguments broadcast, lower is better, and NaN gives NaN."""
+"""Scoring rules on plain arrays. Arguments broadcast, and NaN gives NaN."""
 
 from __future__ import annotations
 
@@ -11,7 +11,24 @@ from numpy.typing import ArrayLike, NDArray
 
 from forepanel import _core
 
-__all__ = ["crps", "mase_scale", "pinball", "scaled_error", "squared_error"]
+__all__ = [
+    "absolute_error",
+    "coverage",
+    "crps",
+    "ess_kish",
+    "interval_score",
+    "logmeanexp",
+    "mase",
+    "mase_scale",
+    "pinball",
+    "pit",
+    "rmsse",
+    "rmsse_scale",
+    "scaled_error",
+    "squared_error",
+    "weighted_interval_score",
+    "width",
+]
 
 Scores = NDArray[np.float64] | np.float64
 
@@ -24,33 +41,67 @@ def crps(observed: ArrayLike, draws: ArrayLike, *, axis: int = -1, fair: bool = 
     observed : array_like
         The outcomes; they broadcast against the other axes of `draws`.
     draws : array_like
-        In any order. A float64 matrix is read in place. An infinite draw gives NaN.
+        In any order. Float32 and float64 are read in place. An infinite draw gives NaN.
     axis : int
         The axis of `draws` that runs over the draws.
     fair : bool
         Use the estimator that is unbiased for independent draws (Ferro 2014), with which
         different numbers of draws compare.
     """
-    outcomes = np.asarray(observed, np.float64)
-    samples = np.moveaxis(np.require(draws, np.float64, "A"), axis, -1)
-    shape = np.broadcast_shapes(outcomes.shape, samples.shape[:-1])
-    matrix = _rows(np.broadcast_to(samples, (*shape, samples.shape[-1])))
-    return _shaped(_core.crps(np.broadcast_to(outcomes, shape).ravel(), matrix, fair), shape)
+    shape, (outcomes,), (samples,) = _aligned([observed], [_floats(draws)], axis)
+    return _shaped(_core.rules.crps(outcomes, _cells(samples), bool(fair)), shape)
+
+
+def pit(
+    observed: ArrayLike, draws: ArrayLike, *, axis: int = -1, jitter: ArrayLike = 0.5
+) -> Scores:
+    """The probability integral transform: the outcome's rank among the draws, from 0 to 1.
+
+    Parameters
+    ----------
+    observed, draws, axis
+        As for `crps`.
+    jitter : array_like
+        Where the outcome stands among the draws that equal it, from 0 to 1. With uniform random
+        numbers, the values of a calibrated forecast are exactly uniform, also for counts.
+    """
+    shape, (outcomes, places), (samples,) = _aligned([observed, jitter], [_floats(draws)], axis)
+    return _shaped(_core.rules.pit(outcomes, _cells(samples), places), shape)
+
+
+def logmeanexp(log_density: ArrayLike, *, axis: int = -1) -> Scores:
+    """The log of the mean density along `axis`: a cell's ELPD, of which more is better.
+
+    It is ``-inf`` where every log density is.
+    """
+    shape, _, (values,) = _aligned([], [_floats(log_density)], axis)
+    return _shaped(_core.rules.logmeanexp(_cells(values)), shape)
+
+
+def ess_kish(log_density: ArrayLike, *, axis: int = -1) -> Scores:
+    """The effective number of draws behind `logmeanexp`; 0 where every log density is ``-inf``."""
+    shape, _, (values,) = _aligned([], [_floats(log_density)], axis)
+    return _shaped(_core.rules.ess_kish(_cells(values)), shape)
+
+
+def absolute_error(observed: ArrayLike, forecast: ArrayLike) -> Scores:
+    """The absolute error, which the median minimises."""
+    return _elementwise(_core.rules.absolute_error, observed, forecast)
 
 
 def pinball(observed: ArrayLike, quantile: ArrayLike, level: ArrayLike) -> Scores:
     """The loss ``(y - q) * (level - (y < q))`` of the quantile q at a level between 0 and 1."""
-    return _elementwise(_core.pinball, observed, quantile, level)
+    return _elementwise(_core.rules.pinball, observed, quantile, level)
 
 
 def squared_error(observed: ArrayLike, forecast: ArrayLike) -> Scores:
     """The squared error, which the mean minimises."""
-    return _elementwise(_core.squared_error, observed, forecast)
+    return _elementwise(_core.rules.squared_error, observed, forecast)
 
 
 def scaled_error(observed: ArrayLike, forecast: ArrayLike, scale: ArrayLike) -> Scores:
     """The absolute error over `scale`, such as `mase_scale`; NaN where that is zero."""
-    return _elementwise(_core.scaled_error, observed, forecast, scale)
+    return _elementwise(_core.rules.scaled_error, observed, forecast, scale)
 
 
 def mase_scale(history: ArrayLike, season_length: int = 1, *, axis: int = -1) -> Scores:
@@ -65,12 +116,100 @@ def mase_scale(history: ArrayLike, season_length: int = 1, *, axis: int = -1) ->
     axis : int
         The axis of `history` that runs over time.
     """
-    series = np.moveaxis(np.asarray(history, np.float64), axis, -1)
-    scales = _core.mase_scale(np.ascontiguousarray(_rows(series)), season_length)
-    return _shaped(scales, series.shape[:-1])
+    shape, _, (series,) = _aligned([], [history], axis)
+    return _shaped(_core.rules.mase_scale(_rows(series), season_length), shape)
 
 
-def _rows(array: NDArray[np.float64]) -> NDArray[np.float64]:
+def rmsse_scale(history: ArrayLike, season_length: int = 1, *, axis: int = -1) -> Scores:
+    """Like `mase_scale`, but the root of the mean squared error."""
+    shape, _, (series,) = _aligned([], [history], axis)
+    return _shaped(_core.rules.rmsse_scale(_rows(series), season_length), shape)
+
+
+def mase(observed: ArrayLike, forecast: ArrayLike, scale: ArrayLike, *, axis: int = -1) -> Scores:
+    """The mean absolute error along `axis`, over each series' `mase_scale`; NaN if that is 0."""
+    shape, (scales,), series = _aligned([scale], [observed, forecast], axis)
+    return _shaped(_core.rules.mase(*map(_rows, series), scales), shape)
+
+
+def rmsse(observed: ArrayLike, forecast: ArrayLike, scale: ArrayLike, *, axis: int = -1) -> Scores:
+    """The root mean squared error along `axis`, over each series' `rmsse_scale`; NaN if 0."""
+    shape, (scales,), series = _aligned([scale], [observed, forecast], axis)
+    return _shaped(_core.rules.rmsse(*map(_rows, series), scales), shape)
+
+
+def interval_score(
+    observed: ArrayLike, lower: ArrayLike, upper: ArrayLike, alpha: ArrayLike
+) -> Scores:
+    """The width of a central ``1 - alpha`` interval plus ``2 / alpha`` times the miss."""
+    return _elementwise(_core.rules.interval_score, observed, lower, upper, alpha)
+
+
+def coverage(observed: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> Scores:
+    """1 where the outcome lies within the bounds or on one, else 0."""
+    return _elementwise(_core.rules.coverage, observed, lower, upper)
+
+
+def width(lower: ArrayLike, upper: ArrayLike) -> Scores:
+    """The distance between the bounds."""
+    return _elementwise(_core.rules.width, lower, upper)
+
+
+def weighted_interval_score(
+    observed: ArrayLike,
+    median: ArrayLike,
+    lower: ArrayLike,
+    upper: ArrayLike,
+    alpha: ArrayLike,
+    *,
+    axis: int = -1,
+) -> Scores:
+    """The score of a median and several central intervals (Bracher et al. 2021).
+
+    Parameters
+    ----------
+    observed, median : array_like
+        They broadcast against the other axes of the bounds.
+    lower, upper : array_like
+        The bounds of each interval.
+    alpha : array_like
+        One value for each interval, such as 0.1 for one that should cover 90%.
+    axis : int
+        The axis of the bounds that runs over the intervals.
+    """
+    shape, points, bounds = _aligned([observed, median], [lower, upper], axis)
+    alphas = np.asarray(alpha, np.float64).ravel()
+    return _shaped(_core.rules.weighted_interval_score(*points, *map(_rows, bounds), alphas), shape)
+
+
+def _floats(values: ArrayLike) -> NDArray[Any]:
+    array = np.asarray(values)
+    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, "A")
+
+
+def _aligned(
+    per_cell: list[ArrayLike], along: list[ArrayLike], axis: int
+) -> tuple[tuple[int, ...], list[NDArray[np.float64]], list[NDArray[Any]]]:
+    """The shape of the cells, `per_cell` made flat, and views of `along` with `axis` last."""
+    numbers = [np.asarray(values, np.float64) for values in per_cell]
+    runs = [np.moveaxis(run, axis, -1) for run in np.broadcast_arrays(*along)]
+    shape = np.broadcast_shapes(runs[0].shape[:-1], *(array.shape for array in numbers))
+    return (
+        shape,
+        [np.broadcast_to(array, shape).ravel() for array in numbers],
+        [np.broadcast_to(run, (*shape, run.shape[-1])) for run in runs],
+    )
+
+
+def _cells(draws: NDArray[Any]) -> NDArray[Any]:
+    return _matrix(draws) if draws.flags.c_contiguous else np.atleast_2d(draws)
+
+
+def _rows(array: NDArray[Any]) -> NDArray[np.float64]:
+    return _matrix(np.ascontiguousarray(array, np.float64))
+
+
+def _matrix(array: NDArray[Any]) -> NDArray[Any]:
     return array.reshape(math.prod(array.shape[:-1]), array.shape[-1])
 
 

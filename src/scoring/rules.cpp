@@ -5,22 +5,9 @@
 #include <cmath>
 
 #include "forepanel/core/error.hpp"
-#include "forepanel/core/parallel.hpp"
 
 namespace forepanel {
 namespace {
-
-template <class Rule>
-Array<double, 1> for_cells(std::size_t count, const Rule& rule) {
-  auto scores = Array<double, 1>::uninitialized({count});
-  parallel_each(count, grain_for(1), [&](std::size_t cell) { scores(cell) = rule(cell); });
-  return scores;
-}
-
-void require_size(std::size_t size, std::span<const double> observed, const char* name) {
-  require(size == observed.size(), "`", name, "` covers ", count_of(size, "cell"),
-          " but `observed` has ", observed.size());
-}
 
 /// The mean loss of the seasonal naive forecast within each prefix of the history.
 template <class Loss>
@@ -49,19 +36,6 @@ std::vector<double> naive_losses(std::span<const double> history, int season_len
 }
 
 }  // namespace
-
-void Draws::sorted(std::size_t cell, std::span<double> out) const {
-  bool finite = true;
-  for (std::size_t d = 0; d < n_draws; ++d) {
-    out[d] = (*this)(cell, d);
-    finite &= std::isfinite(out[d]);
-  }
-  if (finite) {
-    std::sort(out.begin(), out.end());
-  } else {
-    std::fill(out.begin(), out.end(), not_a_number);
-  }
-}
 
 double weighted_interval_score(double observed, double median, std::span<const double> lower,
                                std::span<const double> upper, std::span<const double> alphas) {
@@ -141,55 +115,6 @@ std::vector<double> rmsse_scales(std::span<const double> history, int season_len
                              [](double y, double before) { return squared_error(y, before); });
   for (double& scale : scales) scale = std::sqrt(scale);
   return scales;
-}
-
-Array<double, 1> mase_scale(View<const double, 2> histories, int season_length) {
-  return for_cells(histories.extent(0),
-                   [&](std::size_t i) { return mase_scale(histories[i], season_length); });
-}
-
-Array<double, 1> crps(std::span<const double> observed, const Draws& draws, bool fair) {
-  require_size(draws.n_cells, observed, "draws");
-  require(draws.n_draws >= (fair ? 2U : 1U),
-          fair ? "the fair CRPS needs at least 2 draws" : "the CRPS needs at least 1 draw");
-  auto scores = Array<double, 1>::uninitialized({observed.size()});
-  parallel_blocks(observed.size(), grain_for(draws.n_draws),
-                  [&](std::size_t begin, std::size_t end) {
-                    std::vector<double> sorted(draws.n_draws);
-                    for (std::size_t cell = begin; cell < end; ++cell) {
-                      draws.sorted(cell, sorted);
-                      scores(cell) = crps_of_sorted(observed[cell], sorted, fair);
-                    }
-                  });
-  return scores;
-}
-
-Array<double, 1> pinball(std::span<const double> observed, std::span<const double> quantiles,
-                         std::span<const double> levels) {
-  require_size(quantiles.size(), observed, "quantile");
-  require_size(levels.size(), observed, "level");
-  for (const double level : levels) {
-    require(level > 0 && level < 1, "`level` must lie strictly between 0 and 1, not ", level);
-  }
-  return for_cells(observed.size(),
-                   [&](std::size_t i) { return pinball(observed[i], quantiles[i], levels[i]); });
-}
-
-Array<double, 1> squared_error(std::span<const double> observed, std::span<const double> forecast) {
-  require_size(forecast.size(), observed, "forecast");
-  return for_cells(observed.size(), [&](std::size_t i) {
-    return (observed[i] - forecast[i]) * (observed[i] - forecast[i]);
-  });
-}
-
-Array<double, 1> scaled_error(std::span<const double> observed, std::span<const double> forecast,
-                              std::span<const double> scales) {
-  require_size(forecast.size(), observed, "forecast");
-  require_size(scales.size(), observed, "scale");
-  for (const double scale : scales) require(!(scale < 0), "`scale` is negative: ", scale);
-  return for_cells(observed.size(), [&](std::size_t i) {
-    return scales[i] > 0 ? std::abs(observed[i] - forecast[i]) / scales[i] : not_a_number;
-  });
 }
 
 }  // namespace forepanel

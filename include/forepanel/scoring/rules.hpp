@@ -10,25 +10,9 @@
 #include "forepanel/core/array.hpp"
 #include "forepanel/core/interval_score.hpp"
 #include "forepanel/core/pinball.hpp"
+#include "forepanel/scoring/draws.hpp"
 
 namespace forepanel {
-
-/// Borrowed draws of many cells. Strides count elements, so either axis may come first.
-struct Draws {
-  const double* data = nullptr;
-  std::size_t n_cells = 0;
-  std::size_t n_draws = 0;
-  std::ptrdiff_t cell_stride = 0;
-  std::ptrdiff_t draw_stride = 1;
-
-  [[nodiscard]] double operator()(std::size_t cell, std::size_t draw) const {
-    return data[static_cast<std::ptrdiff_t>(cell) * cell_stride +
-                static_cast<std::ptrdiff_t>(draw) * draw_stride];
-  }
-
-  /// Copies one cell's draws to `out`, ascending. If one is not finite, all become NaN.
-  void sorted(std::size_t cell, std::span<double> out) const;
-};
 
 [[nodiscard]] inline double absolute_error(double observed, double forecast) {
   return std::abs(observed - forecast);
@@ -78,25 +62,5 @@ struct DensityScore {
 /// Like `mase_scales`, but the root of the mean squared change, as in the M5 competition.
 [[nodiscard]] std::vector<double> rmsse_scales(std::span<const double> history, int season_length,
                                                std::span<const std::size_t> lengths);
-
-/// `mase_scale` of each row of `histories` (series, time).
-[[nodiscard]] Array<double, 1> mase_scale(View<const double, 2> histories, int season_length);
-
-// The rest give one score for each cell.
-
-[[nodiscard]] Array<double, 1> crps(std::span<const double> observed, const Draws& draws,
-                                    bool fair = false);
-
-[[nodiscard]] Array<double, 1> pinball(std::span<const double> observed,
-                                       std::span<const double> quantiles,
-                                       std::span<const double> levels);
-
-[[nodiscard]] Array<double, 1> squared_error(std::span<const double> observed,
-                                             std::span<const double> forecast);
-
-/// The absolute error divided by `scales`; NaN where the scale is zero.
-[[nodiscard]] Array<double, 1> scaled_error(std::span<const double> observed,
-                                            std::span<const double> forecast,
-                                            std::span<const double> scales);
 
 }  // namespace forepanel
