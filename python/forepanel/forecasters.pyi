@@ -133,6 +133,8 @@ class ETSForecaster(Forecaster):
         Its weight in the season, at most 1 - alpha. Default: estimated. Must be at least 0 and at most 1.
     phi : float | None, default None
         The share of a damped trend that is left after a step. Default: estimated. Must be above 0 and at most 1.
+    multistep_check : bool, default True
+        Rules out forms whose errors over a whole season are clearly worse than another's.
     """
     def __init__(
         self,
@@ -145,6 +147,7 @@ class ETSForecaster(Forecaster):
         beta: float | None = None,
         gamma: float | None = None,
         phi: float | None = None,
+        multistep_check: bool = True,
     ) -> None: ...
     error: Literal["additive", "multiplicative"] | Literal["auto"]
     trend: Literal["none", "additive"] | Literal["auto"]
@@ -155,6 +158,7 @@ class ETSForecaster(Forecaster):
     beta: float | None
     gamma: float | None
     phi: float | None
+    multistep_check: bool
 
 class ArimaForecaster(Forecaster):
     """Seasonal ARIMA of given orders, fitted by exact maximum likelihood.

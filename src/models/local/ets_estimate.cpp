@@ -91,9 +91,14 @@ void EtsEstimator::to_shares(const Shares& shares, EtsQuadratic& model) const {
 
 /// The initial states are free, so they are eliminated; four bounded weights remain.
 EtsVector EtsEstimator::newton_step(const Shares& shares, EtsQuadratic& model) const {
-  auto& [size, gradient, curvature] = model;
-  // The ridge outweighs the rounding of single precision.
-  for (std::size_t i = 0; i < size; ++i) curvature[i][i] = curvature[i][i] * (1 + 1e-5) + 1e-18;
+  const std::size_t size = model.size;
+  EtsVector& gradient = model.gradient;
+  auto& curvature = model.curvature;
+  // The ridge outweighs single-precision rounding, and holds the states that no value tells of.
+  const double least = 1e-9 * curvature[Slot::level][Slot::level];
+  for (std::size_t i = 0; i < size; ++i) {
+    curvature[i][i] += 1e-5 * curvature[i][i] + (i < n_weights ? 1e-9 : least);
+  }
   for (std::size_t k = size - 1; k >= n_weights; --k) {
     const double inverse = 1 / curvature[k][k];
     const EtsVector pivot = curvature[k];
@@ -107,7 +112,7 @@ EtsVector EtsEstimator::newton_step(const Shares& shares, EtsQuadratic& model) c
     }
   }
 
-  constexpr double reach = 0.25;
+  constexpr double reach = 0.25;  // The most that a weight moves in one step.
   EtsVector step{};
   for (int sweep = 0; sweep < 30; ++sweep) {
     double gain = 0;
@@ -147,9 +152,8 @@ EtsEstimate EtsEstimator::stepped(const EtsFilter& from, const EtsVector& step,
   return {std::move(to), loss};
 }
 
-EtsEstimate EtsEstimator::refine(EtsEstimate point, double to_beat) const {
+EtsEstimate EtsEstimator::refine(EtsEstimate point) const {
   constexpr double tolerance = 0.005;
-  constexpr double hope = 30;
   for (int iteration = 0; iteration < 50 && std::isfinite(point.loss.value); ++iteration) {
     const Shares shares = shares_of(point.start);
     EtsQuadratic model = likelihood_.expand(point.start, point.loss);
@@ -174,8 +178,7 @@ EtsEstimate EtsEstimator::refine(EtsEstimate point, double to_beat) const {
     const double gain = point.loss.value - next.loss.value;
     if (gain <= 0) break;
     point = std::move(next);
-    if (gain < tolerance / 4 || point.loss.value - hope * std::max(gain, promise / 2) - 4 > to_beat)
-      break;
+    if (gain < tolerance / 4) break;
   }
   return point;
 }

@@ -21,8 +21,8 @@ class EtsEstimator {
   /// Moves the weights of `guess` into their bounds, and evaluates it.
   [[nodiscard]] EtsEstimate admit(EtsFilter guess) const;
 
-  /// Climbs from an admitted point. It gives up if the loss is far from getting below `to_beat`.
-  [[nodiscard]] EtsEstimate refine(EtsEstimate point, double to_beat) const;
+  /// Climbs from an admitted point to a peak.
+  [[nodiscard]] EtsEstimate refine(EtsEstimate point) const;
 
   /// The number of estimated parameters, with the variance.
   [[nodiscard]] double n_parameters(std::size_t season_length) const;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -12,6 +13,15 @@ namespace forepanel {
 namespace {
 
 bool is_missing(double y) { return std::isnan(y); }
+
+/// A fitted form, in the units of the scaled series.
+struct Candidate {
+  EtsFilter start;
+  double loss = 0;
+  double penalty = 0;  ///< That of AICc; infinite if there are too few values.
+  double sigma = 0;
+  double cycle_error = 0;
+};
 
 /// The forms that `config` allows, simplest first. A fixed weight asks for its part.
 std::vector<EtsForm> allowed_forms(const Ets& config, bool is_positive, bool can_cycle) {
@@ -54,28 +64,65 @@ EtsFilter first_guess(std::span<const double> y, const EtsForm& form, std::size_
   return guess;
 }
 
-/// The best of a few cold starts and of the forms with the same season that are already fitted.
-EtsEstimate best_start(const EtsEstimator& estimator, const EtsForm& form, EtsFilter guess,
-                       std::span<const EtsFilter> fitted) {
-  EtsEstimate best{.start = guess, .loss = {infinity}};
+/// Starts from the best of the fitted forms with the same season, or else from the best of a few
+/// guesses. The likelihood often has several peaks, so a form that is alone climbs from each guess.
+EtsEstimate estimate(const EtsEstimator& estimator, const EtsForm& form,
+                     std::span<const double> filled, std::size_t m,
+                     std::span<const Candidate> fitted, bool is_alone) {
+  EtsEstimate best{.start = {}, .loss = {infinity}};
   const auto offer = [&](const EtsFilter& filter) {
     EtsEstimate point = estimator.admit(filter);
+    if (is_alone) point = estimator.refine(std::move(point));
     if (point.loss.value < best.loss.value) best = std::move(point);
   };
-  for (const EtsFilter& other : fitted) {
-    if (other.form.has_season == form.has_season &&
-        other.form.relative_season == form.relative_season) {
-      offer(other);
+  for (const Candidate& other : fitted) {
+    if (other.start.form.has_season == form.has_season &&
+        other.start.form.relative_season == form.relative_season) {
+      offer(other.start);
     }
   }
-  if (std::isfinite(best.loss.value)) return best;
-  for (const auto& [alpha, gamma] : {std::pair{0.2, 0.05}, {0.1, 0.5}, {0.8, 0.05}}) {
-    guess.alpha = alpha;
-    guess.beta = alpha / 100;
-    guess.gamma = gamma;
-    offer(guess);
+  if (std::isinf(best.loss.value)) {
+    EtsFilter guess = first_guess(filled, form, m);
+    for (const auto& [alpha, gamma] : {std::pair{0.2, 0.05}, {0.1, 0.5}, {0.8, 0.05}, {0.01, 0}}) {
+      guess.alpha = alpha;
+      guess.beta = alpha / 100;
+      guess.gamma = gamma;
+      offer(guess);
+    }
   }
-  return best;
+  return estimator.refine(std::move(best));
+}
+
+/// The summed absolute errors of forecasts up to `m` steps ahead, from origins at every phase.
+double cycle_error(EtsFilter filter, std::span<const double> y, std::size_t m) {
+  std::size_t stride = 1 + m / 4;
+  while (std::gcd(stride, m) > 1) ++stride;
+  double sum = 0;
+  EtsFilter ahead;
+  for (; !y.empty(); y = y.subspan(stride)) {
+    stride = std::min(stride, y.size());
+    ahead = filter;
+    for (const double value : y.first(std::min(m, y.size()))) {
+      if (!is_missing(value)) sum += std::abs(value - ahead.forecast());
+      ahead.move(0, 0);
+    }
+    for (const double value : y.first(stride)) filter.update(value);
+  }
+  return std::isnan(sum) ? infinity : sum;
+}
+
+/// The likelihood sees only one step ahead. Where no form fits, as with smooth hourly data, it
+/// favours forms that follow the last values and then drift away. This drops those whose errors
+/// over a cycle exceed the best by more than chance would: a mean absolute error over `cycles`
+/// cycles is uncertain by about 0.75 / sqrt(cycles) of itself, and the margin is twice that.
+void drop_drifting(std::vector<Candidate>& candidates, std::span<const double> y, std::size_t m,
+                   double cycles) {
+  for (Candidate& candidate : candidates)
+    candidate.cycle_error = cycle_error(candidate.start, y, m);
+  const double least = std::ranges::min(candidates, {}, &Candidate::cycle_error).cycle_error;
+  // Exact fits differ only by rounding.
+  const double limit = least * (1 + 1.5 / std::sqrt(cycles)) + 1e-3 * cycles;
+  std::erase_if(candidates, [&](const Candidate& other) { return other.cycle_error > limit; });
 }
 
 /// Centres the seasonal states, which changes no forecast, and multiplies the units by `scale`.
@@ -109,36 +156,38 @@ void select_form(std::vector<double> y, std::span<const EtsForm> forms, const Et
   for (double& value : filled) value /= scale;
   const EtsLikelihood likelihood(y);
   const double n = likelihood.count();
-  const double constant = n * (std::log(2 * std::numbers::pi / n) + 1 + 2 * std::log(scale));
 
-  std::vector<EtsFilter> fitted;
-  bool has_winner = false;
-  state.aicc = infinity;
+  std::vector<Candidate> candidates;
   for (const EtsForm& form : forms) {
     const EtsEstimator estimator(likelihood, config, form);
     const double k = estimator.n_parameters(m);
     const double penalty = n > k + 1 ? 2 * k * n / (n - k - 1) : infinity;
-    if (has_winner && (std::isinf(penalty) || step == 0)) continue;
-    const auto [start, loss] =
-        estimator.refine(best_start(estimator, form, first_guess(filled, form, m), fitted),
-                         state.aicc - constant - penalty);
-    if (std::isinf(loss.value)) continue;
-    fitted.push_back(start);
-    const double sigma = std::sqrt(loss.squares / std::max(n - k + 1, 1.0));
-    const double aicc = loss.value + constant + penalty;
+    if (!candidates.empty() && (std::isinf(penalty) || step == 0)) continue;
+    auto [start, loss] = estimate(estimator, form, filled, m, candidates, forms.size() == 1);
+    const double sigma = std::sqrt(loss.squares / std::max(n - k + 1, 1.0)) /
+                         (form.relative_error ? likelihood.mean() : 1);
     // Errors as large as the forecast compound into paths that explode.
-    const bool is_wild = form.relative_error && sigma > likelihood.mean();
-    if (has_winner && (is_wild || aicc > state.aicc - 1e-6)) continue;
-    has_winner = true;
-    state.start = in_units(start, scale);
-    state.sigma = step == 0 ? 0 : (form.relative_error ? sigma / likelihood.mean() : sigma * scale);
-    state.log_likelihood = -(loss.value + constant) / 2;
-    state.aicc = aicc;
+    const bool is_wild = form.relative_error && sigma > 1 && !candidates.empty();
+    if (std::isinf(loss.value) || is_wild) continue;
+    candidates.push_back({std::move(start), loss.value, penalty, step > 0 ? sigma : 0});
   }
-  if (!has_winner) {
+  if (candidates.empty()) {
     fail(ErrorCode::fit_failed,
          "no allowed form of ETS follows the values; leave more of its options automatic");
   }
+  if (config.multistep_check && forms.back().has_season) {
+    drop_drifting(candidates, y, m, n / static_cast<double>(m));
+  }
+
+  const Candidate* best = candidates.data();
+  for (const Candidate& other : candidates) {  // The simpler form wins a tie, on any scale.
+    if (other.loss + other.penalty < best->loss + best->penalty - 1e-3) best = &other;
+  }
+  const double constant = n * (std::log(2 * std::numbers::pi / n) + 1 + 2 * std::log(scale));
+  state.start = in_units(best->start, scale);
+  state.sigma = best->sigma * (best->start.form.relative_error ? 1 : scale);
+  state.log_likelihood = -(best->loss + constant) / 2;
+  state.aicc = best->loss + constant + best->penalty;
 }
 
 }  // namespace

@@ -1,8 +1,9 @@
 #include "models/local/ets_state.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <numbers>
+#include <numeric>
 #include <vector>
 
 #include "forepanel/core/numerics.hpp"
@@ -42,14 +43,32 @@ Paths mirrored_paths(const EtsState& state, Random& random, std::size_t horizon,
   return paths;
 }
 
-/// Interpolates between order statistics. Reorders `values`.
-double quantile_of(std::span<double> values, double level) {
+/// Quantiles that interpolate between order statistics. The values are dealt into bins, and only
+/// the bins that hold a wanted rank are sorted.
+void select_quantiles(std::span<const double> values, std::span<const double> levels,
+                      std::span<double> out) {
+  constexpr std::size_t n_bins = 256;
+  const auto [low, high] = std::ranges::minmax(values.first(64));
+  const auto bin_of = [low = low, density = n_bins / (high - low)](double value) {
+    return static_cast<std::size_t>(std::min(n_bins - 1.0, std::max(0.0, (value - low) * density)));
+  };
+  std::array<std::size_t, n_bins + 1> starts{};
+  for (const double value : values) ++starts[bin_of(value)];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<double> binned(values.size());
+  for (const double value : values) binned[--starts[bin_of(value)]] = value;
+
+  const auto at_rank = [&](std::size_t rank) {
+    const std::size_t bin = bin_of(binned[rank]);
+    std::sort(binned.data() + starts[bin], binned.data() + starts[bin + 1]);
+    return binned[rank];
+  };
   const auto last = static_cast<double>(values.size() - 1);
-  const double rank = std::clamp(level * (last + 2) - 1, 0.0, last);
-  const auto below = values.begin() + static_cast<std::ptrdiff_t>(std::min(rank, last - 1));
-  std::ranges::nth_element(values, below);
-  return std::lerp(*below, *std::min_element(below + 1, values.end()),
-                   rank - static_cast<double>(below - values.begin()));
+  for (std::size_t k = 0; k < levels.size(); ++k) {
+    const double rank = std::clamp(levels[k] * (last + 2) - 1, 0.0, last);
+    const auto below = static_cast<std::size_t>(std::min(rank, last - 1));
+    out[k] = std::lerp(at_rank(below), at_rank(below + 1), rank - static_cast<double>(below));
+  }
 }
 
 /// A multiplicative form cannot follow values at or below zero. This is the additive form with the
@@ -145,7 +164,9 @@ void EtsState::median(std::span<double> out) const {
   if (!filter.form.relative_error) return;
   Random random(0);
   Paths paths = mirrored_paths(*this, random, out.size(), 256);
-  for (std::size_t h = 0; h < out.size(); ++h) out[h] = quantile_of(paths.values[h], 0.5);
+  for (std::size_t h = 0; h < out.size(); ++h) {
+    select_quantiles(paths.values[h], std::array{0.5}, out.subspan(h, 1));
+  }
 }
 
 void EtsState::quantiles(const NormalSteps& normal, Random& random, std::span<const double> levels,
@@ -154,10 +175,14 @@ void EtsState::quantiles(const NormalSteps& normal, Random& random, std::span<co
     normal.quantiles(scores, out);
     return;
   }
-  Paths paths = mirrored_paths(*this, random, out.extent(0), 4096);
+  Paths paths = mirrored_paths(*this, random, out.extent(0), 2048);
+  std::vector<double> centre(out.extent(0));
+  median(centre);
   for (std::size_t h = 0; h < out.extent(0); ++h) {
-    for (std::size_t k = 0; k < levels.size(); ++k) {
-      out(h, k) = quantile_of(paths.values[h], levels[k]);
+    select_quantiles(paths.values[h], levels, out[h]);
+    for (std::size_t k = 0; k < levels.size(); ++k) {  // The median came from other paths.
+      if (levels[k] <= 0.5) out(h, k) = std::min(out(h, k), centre[h]);
+      if (levels[k] >= 0.5) out(h, k) = std::max(out(h, k), centre[h]);
     }
   }
 }

@@ -28,6 +28,7 @@ struct Ets {
   std::optional<double> beta;
   std::optional<double> gamma;
   std::optional<double> phi;
+  bool multistep_check = true;
 
   static void options(auto& self, auto&& visit) {
     visit("error", self.error, one_of({"additive", "multiplicative"}),
@@ -45,6 +46,8 @@ struct Ets {
           "Its weight in the season, at most 1 - alpha. Default: estimated.");
     visit("phi", self.phi, above_and_at_most(0, 1),
           "The share of a damped trend that is left after a step. Default: estimated.");
+    visit("multistep_check", self.multistep_check, any_value(),
+          "Rules out forms whose errors over a whole season are clearly worse than another's.");
   }
 
   void check() const;
