@@ -181,7 +181,7 @@ class ArimaForecaster(Forecaster):
         Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
     constant : bool | None, default None
         Fits a mean, or a drift if d + D is 1. Default: only the mean.
-    regressors : Sequence[str], default []
+    extra_regressors : Sequence[str], default []
         Known-future covariates to regress on; the errors then follow the ARIMA model.
     """
     def __init__(
@@ -194,7 +194,7 @@ class ArimaForecaster(Forecaster):
         Q: int = 0,
         season_length: int | None = None,
         constant: bool | None = None,
-        regressors: Sequence[str] = [],
+        extra_regressors: Sequence[str] = [],
     ) -> None: ...
     p: int
     d: int
@@ -204,7 +204,7 @@ class ArimaForecaster(Forecaster):
     Q: int
     season_length: int | None
     constant: bool | None
-    regressors: Sequence[str]
+    extra_regressors: Sequence[str]
 
 class AutoARIMAForecaster(Forecaster):
     """Seasonal ARIMA whose orders are chosen for each series by a stepwise search.
@@ -225,7 +225,7 @@ class AutoARIMAForecaster(Forecaster):
         Most seasonal differences. Must be at least 0 and at most 1.
     season_length : int | None, default None
         Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
-    regressors : Sequence[str], default []
+    extra_regressors : Sequence[str], default []
         Known-future covariates to regress on; the errors then follow the ARIMA model.
     """
     def __init__(
@@ -237,7 +237,7 @@ class AutoARIMAForecaster(Forecaster):
         max_d: int = 2,
         max_D: int = 1,
         season_length: int | None = None,
-        regressors: Sequence[str] = [],
+        extra_regressors: Sequence[str] = [],
     ) -> None: ...
     max_p: int
     max_q: int
@@ -246,7 +246,7 @@ class AutoARIMAForecaster(Forecaster):
     max_d: int
     max_D: int
     season_length: int | None
-    regressors: Sequence[str]
+    extra_regressors: Sequence[str]
 
 class MSTLForecaster(Forecaster):
     """Takes out one or more slowly changing seasons and smooths the rest exponentially.

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <vector>
 
 #include "forepanel/core/array.hpp"
+#include "forepanel/core/cholesky.hpp"
+#include "forepanel/core/least_squares.hpp"
 #include "forepanel/core/parallel.hpp"
 
 namespace forepanel {
@@ -13,14 +14,10 @@ namespace {
 
 using Vector = std::vector<double>;
 
-double dot(std::span<const double> a, std::span<const double> b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
 /// A BFGS estimate of the Hessian.
 class Curvature {
  public:
-  explicit Curvature(std::size_t n) : hessian_({n, n}, 0), factor_({n, n}, 0), product_(n) {}
+  explicit Curvature(std::size_t n) : hessian_({n, n}, 0), factor_(n * n), product_(n) {}
 
   void reset(double diagonal) {
     std::ranges::fill(hessian_.flat(), 0);
@@ -31,12 +28,12 @@ class Curvature {
   [[nodiscard]] bool is_fresh() const { return is_fresh_; }
 
   void update(const Vector& step, const Vector& change) {
-    const double along = dot(step, change);
-    if (!(along > 1e-10 * std::sqrt(dot(step, step) * dot(change, change)))) return;
-    if (is_fresh_) reset(along / dot(step, step));
+    const double along = dot_product(step, change);
+    if (!(along > 1e-10 * std::sqrt(dot_product(step, step) * dot_product(change, change)))) return;
+    if (is_fresh_) reset(along / dot_product(step, step));
     is_fresh_ = false;
-    for (std::size_t i = 0; i < step.size(); ++i) product_[i] = dot(hessian_[i], step);
-    const double expected = dot(step, product_);
+    for (std::size_t i = 0; i < step.size(); ++i) product_[i] = dot_product(hessian_[i], step);
+    const double expected = dot_product(step, product_);
     for (std::size_t i = 0; i < step.size(); ++i) {
       for (std::size_t j = 0; j < step.size(); ++j) {
         hessian_(i, j) += change[i] * change[j] / along - product_[i] * product_[j] / expected;
@@ -44,27 +41,21 @@ class Curvature {
     }
   }
 
-  /// The Newton step in the `free` parameters, by Cholesky's method. NaN if that breaks down.
+  /// The Newton step in the `free` parameters. NaN if the curvature has broken down.
   void solve(const std::vector<std::size_t>& free, const Vector& gradient, Vector& direction) {
-    Vector& z = product_;
-    for (std::size_t i = 0; i < free.size(); ++i) {
-      for (std::size_t j = 0; j <= i; ++j) {
-        const double rest =
-            hessian_(free[i], free[j]) - dot(factor_[i].first(j), factor_[j].first(j));
-        factor_(i, j) = i == j ? std::sqrt(rest) : rest / factor_(j, j);
-      }
-      z[i] = (-gradient[free[i]] - dot(factor_[i].first(i), z)) / factor_(i, i);
+    const std::size_t k = free.size();
+    for (std::size_t i = 0; i < k; ++i) {
+      for (std::size_t j = 0; j <= i; ++j) factor_[i * k + j] = hessian_(free[i], free[j]);
+      product_[i] = -gradient[free[i]];
     }
+    solve_positive(factor_, std::span(product_).first(k));
     std::ranges::fill(direction, 0);
-    for (std::size_t i = free.size(); i-- > 0;) {
-      direction[free[i]] = z[i] / factor_(i, i);
-      for (std::size_t j = 0; j < i; ++j) z[j] -= factor_(i, j) * direction[free[i]];
-    }
+    for (std::size_t i = 0; i < k; ++i) direction[free[i]] = product_[i];
   }
 
  private:
   Array<double, 2> hessian_;
-  Array<double, 2> factor_;
+  Vector factor_;
   Vector product_;
   bool is_fresh_ = true;
 };
@@ -81,7 +72,7 @@ Minimum minimize(const Objective& f, std::span<double> x, const MinimizeLimits& 
   const auto evaluate = [&](std::span<const double> at, Vector& slopes) {
     ++result.n_evaluations;
     const double value = f(at, slopes);
-    return std::isfinite(value) && std::isfinite(dot(slopes, slopes)) ? value : infinity;
+    return std::isfinite(value) && std::isfinite(dot_product(slopes, slopes)) ? value : infinity;
   };
   for (std::size_t i = 0; i < n; ++i) x[i] = inside(i, x[i]);
   Vector gradient(n);
@@ -110,12 +101,12 @@ Minimum minimize(const Objective& f, std::span<double> x, const MinimizeLimits& 
     curvature.solve(free, gradient, direction);
 
     double value = infinity;
-    for (double length = 1; length > 1e-10 && !std::isnan(dot(direction, direction));) {
+    for (double length = 1; length > 1e-10 && !std::isnan(dot_product(direction, direction));) {
       for (std::size_t i = 0; i < n; ++i) {
         trial[i] = inside(i, x[i] + length * direction[i]);
         step[i] = trial[i] - x[i];
       }
-      const double promised = dot(gradient, step);
+      const double promised = dot_product(gradient, step);
       const double tried = promised < 0 ? evaluate(trial, next_gradient) : infinity;
       if (tried <= result.value + 1e-4 * promised) {
         value = tried;

@@ -86,7 +86,8 @@ Setup Setup::choose(const Panel& panel, const RunOptions& options) {
 
 bool reads_covariates(std::string_view model) {
   const Value options = make_model(model)->options();
-  return options.find("future_regressors") || options.find("covariate_features");
+  return options.find("future_regressors") || options.find("extra_regressors") ||
+         options.find("covariate_features");
 }
 
 std::size_t Setup::refit_every(const Model& model) const {

@@ -141,7 +141,7 @@ def known(df):
 
 @pytest.mark.parametrize(("name", "orders"), [("arima", {"d": 1, "q": 1}), ("auto_arima", {})])
 def test_regressors_are_estimated_and_used(promoted, name, orders):
-    model = fp.model(name, regressors=["promo", "price", "twin"], **orders)
+    model = fp.model(name, extra_regressors=["promo", "price", "twin"], **orders)
     row = model.fit(known(promoted[:290])).summary().iloc[0]
     slopes = [row["beta_promo"], row["beta_price"], row["beta_twin"]]
     np.testing.assert_allclose(slopes, [20, -0.004, 0], rtol=0.05)
@@ -160,9 +160,9 @@ def test_regressors_are_estimated_and_used(promoted, name, orders):
 def test_bad_input_is_refused(promoted):
     holed = promoted.assign(price=promoted["price"].where(promoted.index != 3))
     with pytest.raises(fp.DataError, match=r"price.*2024-01-04"):
-        fp.ArimaForecaster(regressors=["price"]).fit(known(holed))
+        fp.ArimaForecaster(extra_regressors=["price"]).fit(known(holed))
     with pytest.raises(ValueError, match="'cost', which is not a known-future"):
-        fp.ArimaForecaster(regressors=["cost"]).fit(known(promoted))
+        fp.ArimaForecaster(extra_regressors=["cost"]).fit(known(promoted))
     with pytest.raises(ValueError, match="add up to at most 1"):
         fp.ArimaForecaster(d=2, constant=True).fit(frame_of(AIRLINE))
     with pytest.raises(ValueError, match="need a season"):

@@ -17,7 +17,7 @@ namespace {
 
 std::size_t find_regressor(const Panel& panel, const std::string& name) {
   const auto c = panel.find_covariate(name);
-  require(c && panel.covariate_role(*c) == Role::known_future, "`regressors` names '", name,
+  require(c && panel.covariate_role(*c) == Role::known_future, "`extra_regressors` names '", name,
           "', which is not a known-future covariate of these rows; declare it as one");
   return *c;
 }

@@ -9,7 +9,7 @@
 namespace forepanel {
 
 void visit_arima_regressors(auto& regressors, auto&& visit) {
-  visit("regressors", regressors, any_value(),
+  visit("extra_regressors", regressors, any_value(),
         "Known-future covariates to regress on; the errors then follow the ARIMA model.");
 }
 
