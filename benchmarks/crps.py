@@ -29,7 +29,6 @@ def trial(crps: Callable[[Any, Any, int], Any], shape: str, draws: str) -> Trial
     return Trial(
         run=lambda: crps(observed, values, axis),
         score=lambda result: {"CRPS": float(np.mean(result))},
-        warm_up=lambda: crps(observed[:99], values[:, :99] if axis == 0 else values[:99], axis),
     )
 
 
@@ -40,8 +39,13 @@ def ours(shape: str, draws: str) -> Trial:
     return trial(lambda y, x, axis: scores.crps(y, x, axis=axis), shape, draws)
 
 
-@contestant("scoringrules", peer="ibnr", settings=grid(backend=["numpy", "numba"]))
-def theirs(shape: str, draws: str, backend: str) -> Trial:
+@contestant("scoringrules", peer="ibnr")
+def theirs(shape: str, draws: str) -> Trial:
     from scoringrules import crps_ensemble
 
-    return trial(lambda y, x, axis: crps_ensemble(y, x, axis, backend=backend), shape, draws)
+    def crps(observed: Any, values: Any, axis: int) -> Any:
+        # Its fastest route: NumPy sorts, which beats its own sorting, and numba sums.
+        ascending = np.sort(np.moveaxis(values, axis, -1))
+        return crps_ensemble(observed, ascending, sorted_ensemble=True, backend="numba")
+
+    return trial(crps, shape, draws)

@@ -90,7 +90,8 @@ std::span<const double> DrawSorter::operator()(std::size_t cell) {
 
 double* DrawSorter::group(std::size_t index) {
   const std::size_t to_line = -reinterpret_cast<std::uintptr_t>(groups_.data()) % cache_line;
-  return groups_.data() + to_line / sizeof(double) + index * n_rows_ * lanes;
+  const std::size_t skipped = to_line / sizeof(double);
+  return groups_.data() + skipped + index * n_rows_ * lanes;
 }
 
 void DrawSorter::sort_from(std::size_t first) {
