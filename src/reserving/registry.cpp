@@ -1,0 +1,37 @@
+#include <string>
+#include <vector>
+
+#include "forepanel/reserving/model.hpp"
+
+namespace forepanel {
+namespace {
+
+template <class Config>
+ReserveEntry entry() {
+  return {Config::traits, &describe_options<Config>,
+          [](const Value::Map& options) { return to_options(from_options<Config>(options)); },
+          [](const Value::Map& options, const LossCohort& cohort) {
+            return from_options<Config>(options).fit(cohort);
+          }};
+}
+
+}  // namespace
+
+std::span<const ReserveEntry> reserve_models() {
+  static const std::vector<ReserveEntry> entries = {
+      //
+  };
+  return entries;
+}
+
+const ReserveEntry& find_reserve_model(std::string_view name) {
+  std::vector<std::string> names;
+  for (const ReserveEntry& model : reserve_models()) {
+    if (model.traits.name == name) return model;
+    names.emplace_back(model.traits.name);
+  }
+  fail(ErrorCode::invalid_argument, "there is no reserving model '", name, "'; the models are ",
+       list_items(names, names.size()));
+}
+
+}  // namespace forepanel
