@@ -1,0 +1,131 @@
+#include <nanobind/stl/tuple.h>
+
+#include <tuple>
+
+#include "forepanel/reserving/model.hpp"
+#include "support.hpp"
+
+namespace forepanel::bindings {
+namespace {
+
+/// Origin, step, value, previous value, and whether the value is outstanding.
+using CellRow = std::tuple<std::size_t, std::size_t, double, double, bool>;
+
+/// A fit with the shape of its cohort, so that no cell outside it reaches the model.
+struct ArrayFit {
+  ReservePtr fit;
+  Shape<2> shape;
+
+  [[nodiscard]] std::vector<LossCell> cells(const std::vector<CellRow>& rows) const {
+    std::vector<LossCell> found;
+    found.reserve(rows.size());
+    for (const auto& [origin, step, value, prev_value, is_outstanding] : rows) {
+      require(origin < shape[0] && step < shape[1], "a cell lies outside the triangle");
+      found.push_back({origin, step, value, prev_value, is_outstanding});
+    }
+    return found;
+  }
+};
+
+ArrayFit fit_reserve(std::string_view name, const nb::dict& options, const Input<double, 2>& losses,
+                     const std::optional<Input<double>>& premium,
+                     const std::optional<Input<double, 2>>& reported, int first_year,
+                     int step_months, std::string cohort_name) {
+  LossCohort cohort{.name = std::move(cohort_name),
+                    .step_months = step_months,
+                    .first_lag = step_months,
+                    .losses = Array<double, 2>(view_of(losses))};
+  require(!cohort.losses.empty() && step_months > 0, "the triangle is empty");
+  for (std::size_t origin = 0; origin < cohort.n_origins(); ++origin) {
+    const std::chrono::year year(first_year + static_cast<int>(origin));
+    const std::chrono::sys_days start = year / 1 / 1;
+    cohort.origins.push_back(std::chrono::microseconds(start.time_since_epoch()).count());
+  }
+  if (premium) {
+    require(premium->size() == cohort.n_origins(), "`premium` needs a value for each origin");
+    cohort.premium.assign(premium->data(), premium->data() + premium->size());
+  }
+  if (reported) {
+    cohort.reported = Array<double, 2>(view_of(*reported));
+    require(cohort.reported.shape() == cohort.losses.shape(), "`reported` has another shape");
+  }
+  const Value::Map given = to_options(options);
+  return {work([&] { return find_reserve_model(name).fit(given, cohort); }), cohort.losses.shape()};
+}
+
+nb::dict to_python(Reserves reserves) {
+  nb::dict dict;
+  dict["latest"] = to_numpy(std::move(reserves.latest));
+  dict["ultimate"] = to_numpy(std::move(reserves.ultimate));
+  dict["se"] = to_numpy(std::move(reserves.se));
+  dict["projected"] = to_numpy(std::move(reserves.projected));
+  return dict;
+}
+
+nb::dict reserve_model_list() {
+  nb::dict models;
+  for (const ReserveEntry& model : reserve_models()) {
+    nb::dict traits;
+    traits["summary"] = model.traits.summary;
+    traits["default_field"] = model.traits.default_field;
+    traits["reads_premium"] = model.traits.reads_premium;
+    traits["reads_reported"] = model.traits.reads_reported;
+    traits["has_density"] = model.traits.has_density;
+    traits["has_draws"] = model.traits.has_draws;
+    traits["options"] = bindings::to_python(model.describe());
+    models[nb::cast(model.traits.name)] = traits;
+  }
+  return models;
+}
+
+}  // namespace
+
+void bind_reserve_fits(nb::module_& m) {
+  using Rows = std::vector<CellRow>;
+  m.def("reserve_models", &reserve_model_list);
+  m.def("fit_reserve", &fit_reserve, "name"_a, "options"_a, "losses"_a, "premium"_a = nb::none(),
+        "reported"_a = nb::none(), "first_year"_a = 2001, "step_months"_a = 12,
+        "cohort_name"_a = "");
+
+  nb::class_<ArrayFit>(m, "ArrayFit")
+      .def("reserves",
+           [](const ArrayFit& self) {
+             return to_python(work([&] { return self.fit->reserves(); }));
+           })
+      .def("predict",
+           [](const ArrayFit& self) { return to_numpy(work([&] { return self.fit->predict(); })); })
+      .def("predict_at",
+           [](const ArrayFit& self, const Rows& rows) {
+             return to_numpy(work([&] { return self.fit->predict_at(self.cells(rows)); }));
+           })
+      .def("log_lik_at",
+           [](const ArrayFit& self, const Rows& rows) {
+             return to_numpy(work([&] { return self.fit->log_lik_at(self.cells(rows)); }));
+           })
+      .def("training_cells",
+           [](const ArrayFit& self) {
+             Rows rows;
+             for (const LossCell& cell : self.fit->training_cells()) {
+               rows.emplace_back(cell.origin, cell.step, cell.value, cell.prev_value,
+                                 cell.is_outstanding);
+             }
+             return rows;
+           })
+      .def("training_log_lik",
+           [](const ArrayFit& self) {
+             return to_numpy(work([&] { return self.fit->training_log_lik(); }));
+           })
+      .def("parameters",
+           [](const ArrayFit& self) {
+             nb::dict columns;
+             for (Column& column : self.fit->parameters().columns) {
+               columns[column.name.c_str()] = to_numpy(std::move(column.reals));
+             }
+             return columns;
+           })
+      .def("diagnostics", [](const ArrayFit& self) {
+        return bindings::to_python(Value(self.fit->diagnostics()));
+      });
+}
+
+}  // namespace forepanel::bindings
