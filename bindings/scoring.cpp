@@ -1,5 +1,8 @@
+#include <nanobind/stl/tuple.h>
+
 #include <cstdint>
 #include <memory>
+#include <tuple>
 
 #include "forepanel/scoring/leaderboard.hpp"
 #include "support.hpp"
@@ -24,20 +27,56 @@ nb::tuple make_cells(const Rows& outcomes, const Input<Time>& cutoffs,
   std::vector<std::int64_t> cell_of_row;
   auto cells =
       std::make_shared<HoldoutCells>(work([&] { return HoldoutCells::of(table, cell_of_row); }));
-  cells->segments = std::move(segments);
+  cells->segments = {std::move(segments)};
   if (measure) cells->measure = std::move(*measure);
+  return nb::make_tuple(cells, to_numpy(std::move(cell_of_row)));
+}
+
+/// The segments, the field and the training origins.
+using CohortTuple = std::tuple<std::vector<std::string>, std::string, std::vector<Time>>;
+
+/// `keys` is (row, 4): cohort, origin, lag and date. `numbers` is (row, 3): value, previous value
+/// and premium. `exclusions` are the reasons of the last rows.
+nb::tuple make_diagonal(Time as_of, bool is_dated, std::vector<std::string> segments,
+                        std::string measure, const std::vector<CohortTuple>& cohorts,
+                        const Input<std::int64_t, 2>& keys, const Input<double, 2>& numbers,
+                        const std::vector<std::string>& exclusions) {
+  const std::size_t n_rows = keys.shape(0);
+  require(keys.shape(1) == 4 && numbers.shape(0) == n_rows && numbers.shape(1) == 3 &&
+              exclusions.size() <= n_rows,
+          "the columns of the held-out cells differ in length");
+  HoldoutDiagonal diagonal{as_of, is_dated, std::move(segments), std::move(measure), {}, {}};
+  for (const auto& [values, field, origins] : cohorts)
+    diagonal.cohorts.push_back({values, field, origins});
+  for (std::size_t row = 0; row < n_rows; ++row) {
+    diagonal.cells.push_back({static_cast<std::size_t>(keys(row, 0)), keys(row, 1), keys(row, 2),
+                              keys(row, 3), numbers(row, 0), numbers(row, 1), numbers(row, 2),
+                              std::nullopt});
+  }
+  for (std::size_t k = 0; k < exclusions.size(); ++k) {
+    diagonal.cells[n_rows - exclusions.size() + k].exclusion = exclusion_named(exclusions[k]);
+  }
+  std::vector<std::int64_t> cell_of_row;
+  auto cells =
+      std::make_shared<HoldoutCells>(work([&] { return HoldoutCells::of(diagonal, cell_of_row); }));
   return nb::make_tuple(cells, to_numpy(std::move(cell_of_row)));
 }
 
 void add_arrays(ScoredForecast& self, const Input<std::int64_t>& cells,
                 const std::optional<Reals>& mean, const std::optional<Reals>& median,
-                const std::vector<Reals>& quantiles, const std::optional<DrawMatrix>& draws,
-                bool exact) {
-  ForecastArrays arrays{.cells = span_of(cells), .exact = exact};
+                const std::vector<Reals>& quantiles, const std::vector<Reals>& lower,
+                const std::vector<Reals>& upper, const std::optional<DrawMatrix>& draws,
+                const std::optional<DrawMatrix>& log_density,
+                const std::optional<Input<Time>>& calibrated_until, bool exact, bool strict) {
+  ForecastArrays arrays{.cells = span_of(cells), .exact = exact, .strict = strict};
   if (mean) arrays.mean = span_of(*mean);
   if (median) arrays.median = span_of(*median);
   for (const Reals& column : quantiles) arrays.quantiles.push_back(span_of(column));
+  for (const Reals& column : lower) arrays.lower.push_back(span_of(column));
+  for (const Reals& column : upper) arrays.upper.push_back(span_of(column));
   if (draws) arrays.draws = draws_of(*draws);
+  if (log_density) arrays.log_density = draws_of(*log_density);
+  if (calibrated_until) arrays.calibrated_until = span_of(*calibrated_until);
   work([&] { self.add(arrays); });
 }
 
@@ -61,8 +100,9 @@ void bind_scoring(nb::module_& m) {
   m.def("score_directions", [] {
     nb::dict directions;
     for (const ScoreKind& kind : score_kinds()) {
-      directions[nb::cast(kind.name)] =
-          kind.higher_is_better ? "higher_is_better" : "lower_is_better";
+      directions[nb::cast(kind.name)] = !kind.is_ranked         ? "nominal"
+                                        : kind.higher_is_better ? "higher_is_better"
+                                                                : "lower_is_better";
     }
     return directions;
   });
@@ -71,8 +111,12 @@ void bind_scoring(nb::module_& m) {
       .def_prop_ro("n_cohorts", &HoldoutCells::n_cohorts)
       .def_prop_ro("n_cells", &HoldoutCells::n_cells)
       .def_ro("calendar", &HoldoutCells::calendar)
+      .def_ro("is_triangle", &HoldoutCells::is_triangle)
+      .def_ro("segments", &HoldoutCells::segments)
+      .def_ro("measure", &HoldoutCells::measure)
       .def("as_of", &HoldoutCells::as_of);
   m.def("make_cells", &make_cells);
+  m.def("make_diagonal", &make_diagonal);
 
   nb::class_<ScoredForecast>(m, "ScoredForecast")
       .def("__init__",
@@ -94,6 +138,10 @@ void bind_scoring(nb::module_& m) {
       .def_ro("models", &ForecastPanel::models)
       .def_ro("holdout", &ForecastPanel::cells)
       .def("members", &members_of)
+      .def("fingerprints",
+           [](const ForecastPanel& self) { return work([&] { return self.fingerprints(); }); })
+      .def("coverage", &table_of<coverage_table>)
+      .def("excluded", &table_of<excluded_table>)
       .def("leaderboard", &table_of<leaderboard>)
       .def("cells", &table_of<cells_table>)
       .def("pointwise", &table_of<pointwise_table>)

@@ -260,8 +260,10 @@ class ScoreOptions(TypedDict, total=False):
     """The scores to keep. Default: all."""
     levels: Sequence[float]
     """Quantile levels of the pinball loss."""
+    coverages: Sequence[float]
+    """Levels of the intervals, in percent. Default: those that pairs of `levels` enclose."""
     each_level: bool
-    """Make each level a score of its own; otherwise score their mean."""
+    """Make each quantile level a score of its own; otherwise score their mean."""
     fair: bool
     """Use the CRPS estimator that is unbiased for independent draws."""
 

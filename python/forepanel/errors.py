@@ -45,7 +45,75 @@ class SeriesError(DataError):
 
 
 class AlignmentError(ForepanelError, ValueError):
-    """Forecasts cannot be compared with each other."""
+    """Forecasts cannot be compared. ``details`` holds a ``reason``, ``count`` and ``first``."""
+
+
+class NoForecastsError(AlignmentError):
+    """There is nothing to align."""
+
+
+class MixedTaskError(AlignmentError):
+    """Forecasts name different tasks."""
+
+
+class MixedAsOfError(AlignmentError):
+    """Forecasts have different cutoffs."""
+
+
+class MixedSegmentSchemaError(AlignmentError):
+    """Forecasts identify their cohorts by different columns."""
+
+
+class MixedEstimatorError(AlignmentError):
+    """The plain CRPS stands beside the fair one."""
+
+
+class MixedLevelsError(AlignmentError):
+    """Pinball losses were averaged over different levels."""
+
+
+class DuplicateCellError(AlignmentError):
+    """One model covers a cell twice."""
+
+
+class DisagreeingMeasureError(AlignmentError):
+    """Outcomes are on different measures, such as cumulative and incremental."""
+
+
+class DisagreeingObservedValueError(AlignmentError):
+    """One cell has two outcomes."""
+
+
+class DisagreeingEvalDateError(AlignmentError):
+    """One cell has two outcome dates."""
+
+
+class DisagreeingPremiumError(AlignmentError):
+    """One cell has two exposures."""
+
+
+class DisagreeingTrainOriginsError(AlignmentError):
+    """One cohort has two training windows."""
+
+
+class DisagreeingScaleError(AlignmentError):
+    """One window has two scales."""
+
+
+class DisagreeingExclusionCountsError(AlignmentError):
+    """One cohort has two counts of excluded cells."""
+
+
+class InconsistentAbsenceError(AlignmentError):
+    """A reason that describes a whole model is given for only some of its cohorts."""
+
+
+class EmptyIntersectionError(AlignmentError):
+    """The members of a score share no cell."""
+
+
+class CalibratedAfterCutoffError(AlignmentError):
+    """A forecast was calibrated on outcomes later than its cutoff."""
 
 
 class NotFittedError(ForepanelError, ValueError):
@@ -99,10 +167,10 @@ _CLASSES: dict[str, type[ForepanelError]] = {
     "unsupported": UnsupportedCapability,
     "calibration": CalibrationError,
     "insufficient_samples": InsufficientCalibrationSamples,
-    "misaligned": AlignmentError,
     "corrupt_file": SavedStateError,
     "io": FileError,
 }
+_REFUSALS = {refusal.__name__: refusal for refusal in AlignmentError.__subclasses__()}
 
 
 def from_core(
@@ -111,4 +179,7 @@ def from_core(
     """Build the Python exception for an error of the core, which calls this."""
     if code == "cancelled":
         return KeyboardInterrupt()
+    if code == "misaligned":
+        name = details.get("reason", "").title().replace("_", "") + "Error"
+        return _REFUSALS.get(name, AlignmentError)(message, ids, indices, details)
     return _CLASSES[code](message, ids, indices, details)

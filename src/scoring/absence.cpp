@@ -10,14 +10,16 @@
 namespace forepanel {
 namespace {
 
-constexpr auto axis_names = std::to_array<std::string_view>({"point", "quantiles", "draws"});
+constexpr auto axis_names =
+    std::to_array<std::string_view>({"point", "quantiles", "intervals", "draws", "density"});
 
 constexpr auto reason_names = std::to_array<std::string_view>(
-    {"no_point", "no_quantiles", "no_cell_sampler", "scorer_not_implemented", "fit_failed",
-     "scoring_refused", "not_offered"});
+    {"no_point", "no_quantiles", "no_intervals", "no_cell_sampler", "no_predictive_density",
+     "scorer_not_implemented", "fit_failed", "scoring_refused", "not_offered"});
 
 constexpr std::array natural_reasons = {Reason::no_point, Reason::no_quantiles,
-                                        Reason::no_cell_sampler};
+                                        Reason::no_intervals, Reason::no_cell_sampler,
+                                        Reason::no_predictive_density};
 
 std::ptrdiff_t position_of(std::string_view name, std::span<const std::string_view> names,
                            std::string_view noun) {

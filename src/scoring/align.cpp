@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <set>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -39,13 +40,48 @@ void check_labels(const std::vector<ScoredPtr>& forecasts) {
                  if (!calendar.is_dated()) return "integer time";
                  return calendar.is_utc ? "instants" : "wall-clock time";
                });
-  require_same(forecasts, {"mixed_segment_schema", "forecast", "identify series by one column"},
-               [](const ScoredForecast& forecast) { return forecast.cells()->segments; });
+  require_same(forecasts,
+               {"mixed_segment_schema", "forecast", "identify cohorts by the same columns"},
+               [](const ScoredForecast& forecast) {
+                 const HoldoutCells& cells = *forecast.cells();
+                 std::string schema = cells.is_triangle ? "triangles by" : "series by";
+                 for (const std::string& name : cells.segments)
+                   schema.append(" `").append(name).append("`");
+                 return schema;
+               });
+  const HoldoutCells& first = *forecasts[0]->cells();
+  Refusal cutoffs("mixed_as_of", "forecast", "align each cutoff by itself");
+  for (const ScoredPtr& forecast : forecasts) {
+    const HoldoutCells& cells = *forecast->cells();
+    if (!first.is_triangle || cells.cutoffs[0] == first.cutoffs[0]) continue;
+    cutoffs.add([&] {
+      return concat(forecast->model(), " has ", cells.as_of(), " but ", forecasts[0]->model(),
+                    " has ", first.as_of());
+    });
+  }
+  cutoffs.raise();
   require_same(forecasts, {"disagreeing_measure", "forecast", "convert them to one measure"},
                [](const ScoredForecast& forecast) { return forecast.cells()->measure; });
   require_same(
       forecasts, {"mixed_estimator", "forecast", "give every forecast the same `fair`"},
       [](const ScoredForecast& forecast) { return forecast.options().fair ? "fair" : "plain"; });
+}
+
+/// Where models have intervals at different levels, each set of levels is a score: "wis_80_95".
+/// A set that no model offers gives way to the others.
+void name_joined_levels(std::vector<ScorePanel>& panels) {
+  const auto is_joined = [](const ScorePanel& panel) { return panel.score.kind->joins_levels; };
+  const auto is_idle = [&](const ScorePanel& panel) {
+    return is_joined(panel) && std::ranges::none_of(panel.entries, &ScorePanel::Entry::is_member);
+  };
+  while (std::ranges::count_if(panels, is_joined) > 1 && std::ranges::any_of(panels, is_idle)) {
+    panels.erase(std::ranges::find_if(panels, is_idle));
+  }
+  if (std::ranges::count_if(panels, is_joined) < 2) return;
+  for (ScorePanel& panel : panels) {
+    if (!is_joined(panel)) continue;
+    for (const double level : panel.score.levels) panel.score.name += concat("_", level);
+  }
 }
 
 /// Every score that some forecast keeps, in the order of the table of scores.
@@ -55,7 +91,8 @@ std::vector<ScorePanel> empty_panels(const std::vector<ScoredPtr>& forecasts) {
   for (const ScoredPtr& forecast : forecasts) {
     for (const BoardScore& score : forecast->scores()) {
       const auto known = std::find_if(panels.begin(), panels.end(), [&](const ScorePanel& panel) {
-        return panel.score.name == score.name;
+        return panel.score.kind == score.kind && panel.score.name == score.name &&
+               (!score.kind->joins_levels || panel.score.levels == score.levels);
       });
       if (known == panels.end()) {
         panels.push_back({score});
@@ -71,34 +108,48 @@ std::vector<ScorePanel> empty_panels(const std::vector<ScoredPtr>& forecasts) {
   return panels;
 }
 
-/// One model's losses on the joined cells.
-LossColumn gather(Parts parts, const BoardScore& score, const CellUnion& joined) {
-  if (parts.size() == 1 && joined.is_whole(*parts[0]->cells())) return parts[0]->losses(score);
-  std::shared_ptr<Array<double, 1>> column;
-  Refusal duplicates = duplicate_cells();
-  for (const ScoredPtr& part : parts) {
-    const LossColumn losses = part->losses(score);
-    if (!losses) continue;
-    if (!column) {
-      column =
-          std::make_shared<Array<double, 1>>(Shape<1>{joined.cells()->n_cells()}, not_a_number);
-    }
-    const auto positions = joined.positions_of(*part->cells());
-    for (std::size_t cell = 0; cell < positions.size(); ++cell) {
-      if (std::isnan((*losses)(cell))) continue;
-      double& slot = (*column)(positions[cell]);
-      if (!std::isnan(slot)) {
-        duplicates.add(
-            [&] { return concat(part->model(), " on ", part->cells()->describe(cell)); });
-      }
-      slot = (*losses)(cell);
-    }
+/// Moves the columns of one model's parts to the joined cells.
+class Gatherer {
+ public:
+  Gatherer(Parts parts, const CellUnion& joined)
+      : parts_(parts), n_cells_(joined.cells()->n_cells()) {
+    if (parts.size() == 1 && joined.is_whole(*parts[0]->cells())) return;
+    for (const ScoredPtr& part : parts) positions_.push_back(joined.positions_of(*part->cells()));
   }
-  duplicates.raise();
-  return column;
-}
+
+  LossColumn operator()(const BoardScore& score) const {
+    if (positions_.empty()) return parts_[0]->losses(score);
+    std::shared_ptr<Array<double, 1>> column;
+    Refusal duplicates = duplicate_cells();
+    for (std::size_t k = 0; k < parts_.size(); ++k) {
+      const ScoredForecast& part = *parts_[k];
+      const LossColumn losses = part.losses(score);
+      if (!losses) continue;
+      if (!column) column = std::make_shared<Array<double, 1>>(Shape<1>{n_cells_}, not_a_number);
+      for (std::size_t cell = 0; cell < positions_[k].size(); ++cell) {
+        if (std::isnan((*losses)(cell))) continue;
+        double& slot = (*column)(positions_[k][cell]);
+        if (!std::isnan(slot)) {
+          duplicates.add(
+              [&] { return concat(part.model(), " on ", part.cells()->describe(cell)); });
+        }
+        slot = (*losses)(cell);
+      }
+    }
+    duplicates.raise();
+    return column;
+  }
+
+ private:
+  Parts parts_;
+  std::size_t n_cells_;
+  std::vector<std::vector<std::size_t>> positions_;  ///< (part)(cell); empty if nothing moves.
+};
 
 void add_entries(ForecastPanel& panel, std::size_t model, Parts parts, const CellUnion& joined) {
+  const Gatherer gather(parts, joined);
+  for (const BoardScore& column : diagnostic_columns())
+    panel.diagnostics[model].push_back(gather(column));
   const std::size_t n_cells = panel.cells->n_cells();
   for (auto score = panel.scores.begin(); score != panel.scores.end(); ++score) {
     ScorePanel::Entry& entry = score->entries[model];
@@ -109,7 +160,7 @@ void add_entries(ForecastPanel& panel, std::size_t model, Parts parts, const Cel
       entry = twin->entries[model];
       continue;
     }
-    entry.losses = gather(parts, score->score, joined);
+    entry.losses = gather(score->score);
     const double* losses = entry.losses ? entry.losses->data() : nullptr;
     const auto is_offered = [&](std::size_t cell) { return !std::isnan(losses[cell]); };
     entry.offered = entry.losses ? CellSet::where(n_cells, is_offered) : CellSet(n_cells);
@@ -118,10 +169,17 @@ void add_entries(ForecastPanel& panel, std::size_t model, Parts parts, const Cel
 
 /// A model's absences on the joined cohorts: model-scope ones once, the rest for each cohort.
 std::vector<ScoredForecast::Declined> gather_absences(Parts parts, const CellUnion& joined) {
+  std::set<Axis> never;
+  for (const ScoredPtr& part : parts) {
+    for (const auto& item : part->declined()) {
+      if (item.absence.is_model_scope()) never.insert(item.axis);
+    }
+  }
   std::vector<ScoredForecast::Declined> all;
   for (const ScoredPtr& part : parts) {
     const HoldoutCells& cells = *part->cells();
-    for (const auto& [axis, cohort, absence] : part->declined()) {
+    for (const auto& [axis, cohort, absence, is_inherited] : part->declined()) {
+      if (is_inherited && never.contains(axis)) continue;
       if (absence.is_model_scope()) {
         all.push_back({axis, std::nullopt, absence});
         continue;
@@ -156,6 +214,9 @@ void apply_absences(ForecastPanel& panel) {
       ScorePanel::Entry& entry = score.entries[model];
       if (score.score.kind->is_scaled && !has_history) entry.reason = "no_history";
       const Axis axis = score.score.kind->axis;
+      if (score.score.kind->joins_levels && entry.losses && entry.offered.count() == 0) {
+        entry.reason = name_of(Reason::no_point);  // Intervals came, but no median.
+      }
       // A model-scope reason sorts first on its axis.
       const auto first = std::find_if(declined.begin(), declined.end(),
                                       [&](const auto& item) { return item.axis == axis; });
@@ -221,6 +282,7 @@ ForecastPanel align_panel(const std::vector<ScoredPtr>& forecasts, std::string u
     parts.emplace_back(sorted.data() + begin, end - begin);
   }
   panel.declined.resize(parts.size());
+  panel.diagnostics.resize(parts.size());
   for (ScorePanel& score : panel.scores) score.entries.resize(parts.size());
   parallel_each(parts.size(), grain_for(panel.cells->n_cells()), [&](std::size_t model) {
     add_entries(panel, model, parts[model], joined);
@@ -228,6 +290,7 @@ ForecastPanel align_panel(const std::vector<ScoredPtr>& forecasts, std::string u
   });
   apply_absences(panel);
   panel.intersect();
+  name_joined_levels(panel.scores);
   require_shared_cells(panel);
   return panel;
 }

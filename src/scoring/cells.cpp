@@ -22,6 +22,7 @@ void scale_by(HoldoutCells& cells, const Panel& history, const SeriesOf& series_
               std::span<const Time> cutoffs, int season_length) {
   cells.n_train.resize(cells.n_windows());
   cells.scales.resize(cells.n_windows());
+  cells.rms_scales.resize(cells.n_windows());
   parallel_each(cells.n_cohorts(), 64, [&](std::size_t cohort) {
     const std::size_t series = series_of(cohort);
     const std::size_t first = cells.first_window[cohort];
@@ -32,6 +33,8 @@ void scale_by(HoldoutCells& cells, const Panel& history, const SeriesOf& series_
     }
     const auto scales = mase_scales(history.values(series), season_length, lengths);
     std::copy(scales.begin(), scales.end(), cells.scales.data() + first);
+    const auto roots = rmsse_scales(history.values(series), season_length, lengths);
+    std::copy(roots.begin(), roots.end(), cells.rms_scales.data() + first);
   });
 }
 
@@ -108,7 +111,7 @@ bool start_window(HoldoutCells& cells, Time cutoff) {
 /// Adds an outcome to the last window, and returns its cell.
 std::int64_t add_outcome(HoldoutCells& cells, Time time, double value) {
   if (std::isnan(value)) {
-    ++cells.n_missing.back();
+    ++cells.n_excluded.back()[static_cast<std::size_t>(Exclusion::missing_outcome)];
     return HoldoutCells::no_cell;
   }
   cells.times.push_back(time);
@@ -143,7 +146,7 @@ HoldoutCells HoldoutCells::of(const Panel& panel, std::span<const SeriesCutoff> 
   cells.values.reserve(expected);
   for (std::size_t i = 0; i < panel.n_series(); ++i) {
     cells.ids.push_back(panel.id(i));
-    cells.n_missing.push_back(0);
+    cells.n_excluded.emplace_back();
     const auto values = panel.values(i);
     for (const std::size_t w : groups.sorted(i, [&](std::size_t k) { return windows[k].cutoff; })) {
       if (!start_window(cells, windows[w].cutoff)) continue;
@@ -189,7 +192,7 @@ HoldoutCells HoldoutCells::of(const HoldoutRows& table, std::vector<std::int64_t
   for (const std::size_t series :
        by_id.sorted(0, [&](std::size_t i) { return std::string_view(rows.ids[i]); })) {
     cells.ids.push_back(rows.ids[series]);
-    cells.n_missing.push_back(0);
+    cells.n_excluded.emplace_back();
     Time previous = 0;
     for (const std::size_t row : groups.sorted(series, key_of)) {
       const auto refuse = [&](std::string_view problem) {
@@ -221,6 +224,7 @@ HoldoutCells HoldoutCells::of(const HoldoutRows& table, std::vector<std::int64_t
   } else {
     cells.n_train.assign(cells.n_windows(), -1);
     cells.scales.assign(cells.n_windows(), not_a_number);
+    cells.rms_scales = cells.scales;
   }
   return cells;
 }
@@ -237,9 +241,26 @@ std::size_t HoldoutCells::window_at(SeriesCutoff where) const {
   return static_cast<std::size_t>(found - cutoffs.data());
 }
 
+std::size_t HoldoutCells::window_of(std::size_t cell) const { return owner_of(first_cell, cell); }
+
+std::size_t HoldoutCells::cohort_of(std::size_t cell) const {
+  return owner_of(first_window, window_of(cell));
+}
+
+std::string HoldoutCells::describe_cohort(std::size_t cohort) const {
+  if (!is_triangle) return concat("series ", ids[cohort]);
+  std::string text;
+  for (const std::string& part : id_parts(cohort))
+    text += concat(text.empty() ? "cohort " : " / ", part);
+  return text;
+}
+
 std::string HoldoutCells::describe(std::size_t cell) const {
-  const std::size_t window = owner_of(first_cell, cell);
-  return describe_key(calendar, ids[owner_of(first_window, window)], cutoffs[window], times[cell]);
+  if (is_triangle) {
+    return concat(describe_cohort(cohort_of(cell)), ", origin ", calendar.format(origins[cell]),
+                  ", lag ", dev_lags[cell]);
+  }
+  return describe_key(calendar, ids[cohort_of(cell)], cutoffs[window_of(cell)], times[cell]);
 }
 
 std::string HoldoutCells::as_of() const {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <string_view>
+#include <string>
 #include <tuple>
 #include <unordered_map>
 
@@ -14,15 +14,18 @@ namespace {
 constexpr std::size_t max_cosines = 64;
 
 /// The label of each cohort's group; empty for a cohort that is not in `used`.
-std::vector<std::string_view> group_labels(const HoldoutCells& cells,
-                                           const std::vector<std::size_t>& used,
-                                           const ClusterOptions& options) {
+std::vector<std::string> group_labels(const HoldoutCells& cells,
+                                      const std::vector<std::size_t>& used,
+                                      const ClusterOptions& options) {
   require(!options.segment || options.groups.empty(), "give `segment` or `groups`, not both");
-  require(!options.segment || *options.segment == cells.segments, "`segment` must be '",
-          cells.segments, "'; for other clusters of cohorts, pass `groups`");
-  std::vector<std::string_view> labels(cells.n_cohorts());
+  const auto column = std::ranges::find(cells.segments, options.segment.value_or(""));
+  require(!options.segment || column != cells.segments.end(), "`segment` must be one of ",
+          list_items(cells.segments), "; for other clusters of cohorts, pass `groups`");
+  const auto position = static_cast<std::size_t>(column - cells.segments.begin());
+  std::vector<std::string> labels(cells.n_cohorts());
   for (const std::size_t cohort : used) {
-    labels[cohort] = cells.ids[cohort];
+    labels[cohort] =
+        options.segment && cells.is_triangle ? cells.id_parts(cohort)[position] : cells.ids[cohort];
     if (options.groups.empty()) continue;
     const auto found = options.groups.find(cells.ids[cohort]);
     require(found != options.groups.end(), "`groups` has no label for '", cells.ids[cohort],

@@ -1,125 +1,176 @@
-// Checks and scores forecasts that arrive as plain arrays.
+// Scores forecasts that arrive as plain arrays.
 
 #include <algorithm>
 #include <cmath>
-#include <string_view>
 
 #include "forepanel/core/numerics.hpp"
 #include "forepanel/core/parallel.hpp"
 #include "forepanel/scoring/scored_forecast.hpp"
+#include "scoring/array_checks.hpp"
 
 namespace forepanel {
 namespace {
 
-void check_shapes(const ForecastArrays& arrays, const ScoreOptions& options, std::size_t n_cells) {
-  require(arrays.mean || arrays.median || !arrays.quantiles.empty() || arrays.draws,
-          "no forecast was given; pass `mean`, `median`, `quantiles` or `draws`");
-  const auto check_width = [&](std::size_t width, std::string_view name) {
-    require(width == arrays.cells.size(), "`", name, "` covers ", count_of(width, "row"),
-            " but the cells have ", arrays.cells.size());
-  };
-  if (arrays.mean) check_width(arrays.mean->size(), "mean");
-  if (arrays.median) check_width(arrays.median->size(), "median");
-  require(arrays.quantiles.empty() || arrays.quantiles.size() == options.levels.size(),
-          "`quantiles` needs one column for each level");
-  for (const auto& column : arrays.quantiles) check_width(column.size(), "quantiles");
-  if (arrays.draws) {
-    check_width(arrays.draws->n_cells, "draws");
-    require(arrays.draws->n_draws >= (arrays.exact && !options.fair ? 1U : 2U),
-            "`draws` needs at least 2 draws; give a point forecast as `mean`, or declare a true "
-            "point mass with `exact=True`");
+bool is_given(const ForecastArrays& arrays, Axis axis) {
+  switch (axis) {
+    case Axis::point:
+      return arrays.mean || arrays.median;
+    case Axis::quantiles:
+      return !arrays.quantiles.empty();
+    case Axis::intervals:
+      return !arrays.lower.empty();
+    case Axis::draws:
+      return arrays.draws.has_value();
+    case Axis::density:
+      return arrays.log_density.has_value();
   }
-  std::vector<bool> seen(n_cells);
-  for (const std::int64_t cell : arrays.cells) {
-    if (cell < 0) continue;
-    const auto at = static_cast<std::size_t>(cell);
-    require(at < n_cells && !seen[at], "a row names an unknown or repeated cell");
-    seen[at] = true;
-  }
+  return false;
 }
 
-void check_values(const ForecastArrays& arrays, const std::string& model,
-                  const HoldoutCells& cells) {
-  const Draws draws = arrays.draws.value_or(Draws());
-  bool has_rows = false;
-  bool varies = false;
-  for (std::size_t row = 0; row < arrays.cells.size(); ++row) {
-    if (arrays.cells[row] < 0) continue;
-    has_rows = true;
-    const auto refuse = [&](const std::string& problem) {
-      fail(ErrorCode::invalid_data, model, " on ",
-           cells.describe(static_cast<std::size_t>(arrays.cells[row])), ": ", problem);
-    };
-    const auto check_finite = [&](double value, std::string_view name) {
-      if (std::isfinite(value)) return;
-      refuse(concat("`", name, "` holds ", value, "; leave such rows out with `where`"));
-    };
-    if (arrays.mean) check_finite((*arrays.mean)[row], "mean");
-    if (arrays.median) check_finite((*arrays.median)[row], "median");
-    double below = -infinity;
-    for (const auto& column : arrays.quantiles) {
-      check_finite(column[row], "quantiles");
-      if (column[row] < below) refuse("the quantiles cross; sort them in each row");
-      below = column[row];
+/// Reads rows, and derives what the arrays lack from what they hold.
+class RowReader {
+ public:
+  RowReader(const ForecastArrays& arrays, const ScoreOptions& options)
+      : arrays_(arrays),
+        levels_(options.levels),
+        bound_levels_(options.bound_levels()),
+        middle_(column_at(0.5)),
+        densities_(arrays.log_density ? arrays.log_density->n_draws : 0),
+        quantiles_(source_of(Axis::quantiles) ? levels_.size() : 0) {
+    for (const double level : bound_levels_) {
+      if (const double* column = column_at(level)) bound_columns_.push_back(column);
     }
-    for (std::size_t d = 0; d < draws.n_draws; ++d) {
-      check_finite(draws(row, d), "draws");
-      varies |= draws(row, d) != draws(row, 0);
+    if (bound_columns_.size() < bound_levels_.size()) bound_columns_.clear();
+    if (source_of(Axis::intervals)) bounds_.resize(bound_levels_.size());
+  }
+
+  /// The axis whose arrays supply `axis`.
+  [[nodiscard]] std::optional<Axis> source_of(Axis axis) const {
+    if (is_given(arrays_, axis)) return axis;
+    if (axis == Axis::intervals && !bound_columns_.empty()) return Axis::quantiles;
+    if (axis != Axis::density && arrays_.draws) return Axis::draws;
+    return std::nullopt;
+  }
+
+  /// Valid until the next call.
+  const CellForecast& read(std::size_t row) {
+    if (arrays_.draws) {
+      if (!sorter_) sorter_.emplace(*arrays_.draws);
+      draws_ = (*sorter_)(row);
     }
+    if (const auto& matrix = arrays_.log_density) {
+      for (std::size_t d = 0; d < densities_.size(); ++d) densities_[d] = (*matrix)(row, d);
+      cell_.density = density_score(densities_);
+      cell_.n_densities = densities_.size();
+    }
+    for (std::size_t k = 0; k < quantiles_.size(); ++k) {
+      quantiles_[k] = arrays_.quantiles.empty() ? quantile_of_sorted(draws_, levels_[k])
+                                                : arrays_.quantiles[k][row];
+    }
+    read_points(row);
+    read_bounds(row);
+    cell_.quantiles = quantiles_;
+    cell_.draws = draws_;
+    return cell_;
   }
-  if (draws.n_draws > 0 && has_rows && !varies && !arrays.exact) {
-    fail(ErrorCode::invalid_data, model,
-         ": the draws never vary, so they repeat a point forecast; ",
-         "give it as `mean`, or declare a true point mass with `exact=True`");
+
+ private:
+  /// The given quantiles at a level; null if there are none.
+  [[nodiscard]] const double* column_at(double level) const {
+    for (std::size_t k = 0; k < arrays_.quantiles.size(); ++k) {
+      if (levels_[k] == level) return arrays_.quantiles[k].data();
+    }
+    return nullptr;
   }
-}
+
+  void read_points(std::size_t row) {
+    double mean = not_a_number;
+    double median = not_a_number;
+    if (arrays_.draws) {
+      mean = mean_of(draws_);
+      median = quantile_of_sorted(draws_, 0.5);
+    }
+    if (middle_ != nullptr && std::isfinite(middle_[row])) median = middle_[row];
+    if (arrays_.mean) mean = (*arrays_.mean)[row];
+    if (arrays_.median) median = (*arrays_.median)[row];
+    cell_.mean = std::isnan(mean) ? median : mean;
+    cell_.median = std::isnan(median) ? mean : median;
+  }
+
+  void read_bounds(std::size_t row) {
+    const std::size_t count = bounds_.size() / 2;
+    const auto bound = [&](std::size_t at) {
+      return bound_columns_.empty() ? quantile_of_sorted(draws_, bound_levels_[at])
+                                    : bound_columns_[at][row];
+    };
+    for (std::size_t k = 0; k < count; ++k) {
+      bounds_[k] = arrays_.lower.empty() ? bound(count - 1 - k) : arrays_.lower[k][row];
+      bounds_[count + k] = arrays_.upper.empty() ? bound(count + k) : arrays_.upper[k][row];
+    }
+    cell_.lower = std::span(bounds_).first(count);
+    cell_.upper = std::span(bounds_).last(count);
+  }
+
+  const ForecastArrays& arrays_;
+  std::span<const double> levels_;
+  std::vector<double> bound_levels_;
+  std::vector<const double*> bound_columns_;  ///< Given quantiles at all of those levels, or none.
+  const double* middle_;
+  std::optional<DrawSorter> sorter_;
+  std::span<const double> draws_;
+  std::vector<double> densities_;
+  std::vector<double> quantiles_;
+  std::vector<double> bounds_;  ///< The lower ones, then the upper.
+  CellForecast cell_;
+};
 
 }  // namespace
 
 void ScoredForecast::add(const ForecastArrays& arrays) {
-  check_shapes(arrays, options_, cells_->n_cells());
-  check_values(arrays, model_, *cells_);
-
-  const bool has_draws = arrays.draws.has_value();
-  const std::size_t n_draws = has_draws ? arrays.draws->n_draws : 0;
-  std::vector<Axis> axes;
   for (const Axis axis : all_axes) {
-    const bool is_given = axis == Axis::point       ? arrays.mean || arrays.median
-                          : axis == Axis::quantiles ? !arrays.quantiles.empty()
-                                                    : has_draws;
-    if (is_declined(axis)) {
-      require(!is_given, "the ", name_of(axis), " axis has both values and an absence; drop one");
-    } else if (!is_given && !has_draws) {
-      decline(axis, {natural_reason(axis), {}});
+    require(!is_given(arrays, axis) || !is_declined(axis), "the ", name_of(axis),
+            " axis has both values and an absence; drop one");
+  }
+  const auto is_stated = [&](Axis axis) { return is_given(arrays, axis) || is_declined(axis); };
+  for (const Axis axis : {Axis::density, Axis::draws}) {
+    require(!cells_->is_triangle || is_stated(axis), "the ", name_of(axis),
+            " axis has neither values nor an absence; give one, such as ",
+            name_of(natural_reason(axis)));
+  }
+  require(std::ranges::any_of(all_axes, is_stated),
+          "no forecast was given; pass `mean`, `median`, `quantiles`, `intervals`, `draws` or "
+          "`log_density`");
+  const RefusedCohorts refused = check_arrays(arrays, *this);
+
+  const RowReader reader(arrays, options_);
+  std::vector<std::pair<Axis, Axis>> sources;
+  for (const Axis axis : all_axes) {
+    if (is_declined(axis)) continue;
+    const auto source = reader.source_of(axis);
+    if (!source) {
+      decline_lacking(axis);
     } else if (wants(axis)) {
-      open(axis);
-      axes.push_back(axis);
+      open(axis, true);
+      sources.emplace_back(axis, *source);
+      for (const auto& [where, problem] : refused) {
+        if (where.first == source) decline(axis, {Reason::scoring_refused, problem}, where.second);
+      }
     }
   }
 
-  const std::size_t grain = grain_for(10 + n_draws);
+  const std::size_t grain = arrays.draws
+                                ? DrawSorter::grain(arrays.draws->n_draws)
+                                : grain_for(10 + arrays.log_density.value_or(Draws()).n_draws);
   parallel_blocks(arrays.cells.size(), grain, [&](std::size_t begin, std::size_t end) {
-    std::vector<double> draws(n_draws);
-    std::vector<double> quantiles(has_draws || !arrays.quantiles.empty() ? options_.levels.size()
-                                                                         : 0);
-    const auto& mean = !arrays.mean && !has_draws ? arrays.median : arrays.mean;
-    const auto& median = !arrays.median && !has_draws ? arrays.mean : arrays.median;
+    RowReader rows = reader;
     for (std::size_t row = begin; row < end; ++row) {
       if (arrays.cells[row] < 0) continue;
-      CellForecast forecast{.draws = draws};
-      if (has_draws) {
-        arrays.draws->sorted(row, draws);
-        forecast.mean = mean_of(draws);
-        forecast.median = quantile_of_sorted(draws, 0.5);
-      }
-      if (mean) forecast.mean = (*mean)[row];
-      if (median) forecast.median = (*median)[row];
-      for (std::size_t k = 0; k < quantiles.size(); ++k) {
-        quantiles[k] = arrays.quantiles.empty() ? quantile_of_sorted(draws, options_.levels[k])
-                                                : arrays.quantiles[k][row];
-      }
       const auto cell = static_cast<std::size_t>(arrays.cells[row]);
-      for (const Axis axis : axes) store(axis, cell, quantiles, forecast);
+      const CellForecast& forecast = rows.read(row);
+      for (const auto& [axis, source] : sources) {
+        if (refused.empty() || !refused.contains({source, cells_->cohort_of(cell)}))
+          store(axis, cell, forecast);
+      }
     }
   });
 }

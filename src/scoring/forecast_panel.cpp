@@ -1,22 +1,25 @@
 #include "forepanel/scoring/forecast_panel.hpp"
 
 #include <cmath>
+#include <map>
 
 namespace forepanel {
 namespace {
 
 /// The cells of the windows whose scale can divide a loss.
-CellSet scalable_cells(const HoldoutCells& cells) {
+CellSet scalable_cells(const HoldoutCells& cells, const std::vector<double>& scales) {
   std::size_t window = 0;
   return CellSet::where(cells.n_cells(), [&](std::size_t cell) {
     while (cell >= cells.first_cell[window + 1]) ++window;
-    return cells.scales[window] > 0 && std::isfinite(cells.scales[window]);
+    return scales[window] > 0 && std::isfinite(scales[window]);
   });
 }
 
-ScoreSum sum_windows(const HoldoutCells& cells, const ScorePanel& panel, std::size_t model,
+ScoreSum sum_windows(const ForecastPanel& whole, const ScorePanel& panel, std::size_t model,
                      std::size_t first_window, std::size_t end_window) {
   const ScorePanel::Entry& entry = panel.entries[model];
+  const HoldoutCells& cells = *whole.cells;
+  const std::vector<double>& scales = whole.scales_of(panel);
   ScoreSum total;
   if (!entry.is_member) return total;
   const double* losses = entry.losses->data();
@@ -29,7 +32,8 @@ ScoreSum sum_windows(const HoldoutCells& cells, const ScorePanel& panel, std::si
     for (std::size_t cell = begin; cell < end; ++cell) {
       if (count == end - begin || panel.cells.contains(cell)) sum += losses[cell];
     }
-    total.sum += panel.score.kind->is_scaled ? sum / cells.scales[window] : sum;
+    if (panel.score.kind->is_rooted) sum = std::sqrt(sum * static_cast<double>(count));
+    total.sum += panel.score.kind->is_scaled ? sum / scales[window] : sum;
     total.n_cells += count;
   }
   return total;
@@ -62,18 +66,34 @@ std::vector<std::string> ForecastPanel::members(const ScorePanel& panel) const {
 }
 
 ScoreSum ForecastPanel::total(const ScorePanel& panel, std::size_t model) const {
-  return sum_windows(*cells, panel, model, 0, cells->n_windows());
+  return sum_windows(*this, panel, model, 0, cells->n_windows());
 }
 
 ScoreSum ForecastPanel::of_cohort(const ScorePanel& panel, std::size_t model,
                                   std::size_t cohort) const {
-  return sum_windows(*cells, panel, model, cells->first_window[cohort],
+  return sum_windows(*this, panel, model, cells->first_window[cohort],
                      cells->first_window[cohort + 1]);
 }
 
 ScoreSum ForecastPanel::of_window(const ScorePanel& panel, std::size_t model,
                                   std::size_t window) const {
-  return sum_windows(*cells, panel, model, window, window + 1);
+  return sum_windows(*this, panel, model, window, window + 1);
+}
+
+std::vector<double> ForecastPanel::terms(const ScorePanel& panel, std::size_t model) const {
+  std::vector<double> values(cells->n_cells(), not_a_number);
+  const ScorePanel::Entry& entry = panel.entries[model];
+  if (!entry.is_member) return values;
+  const ScoreKind& kind = *panel.score.kind;
+  for (std::size_t w = 0; w < cells->n_windows(); ++w) {
+    const double root = kind.is_rooted ? of_window(panel, model, w).per_cell() : 0;
+    const double scale = kind.is_scaled ? scales_of(panel)[w] : 1;
+    for (std::size_t cell = cells->first_cell[w]; cell < cells->first_cell[w + 1]; ++cell) {
+      if (!panel.cells.contains(cell)) continue;
+      values[cell] = kind.is_rooted ? root : (*entry.losses)(cell) / scale;
+    }
+  }
+  return values;
 }
 
 ForecastPanel ForecastPanel::restricted(const CellSet& kept) const {
@@ -92,7 +112,7 @@ ForecastPanel ForecastPanel::until(Time limit) const {
 }
 
 void ForecastPanel::intersect() {
-  const CellSet scalable = scalable_cells(*cells);
+  std::map<const std::vector<double>*, CellSet> scalable;
   for (ScorePanel& score : scores) {
     score.cells = CellSet(cells->n_cells());
     bool is_first = true;
@@ -103,7 +123,10 @@ void ForecastPanel::intersect() {
       score.cells &= entry.offered;
       is_first = false;
     }
-    if (score.score.kind->is_scaled) score.cells &= scalable;
+    if (!score.score.kind->is_scaled) continue;
+    const auto [known, is_new] = scalable.try_emplace(&scales_of(score));
+    if (is_new) known->second = scalable_cells(*cells, scales_of(score));
+    score.cells &= known->second;
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -68,13 +69,21 @@ class CellRows {
     return values;
   }
 
+  template <class T>
+  [[nodiscard]] std::vector<T> of_cells(const std::vector<T>& values) const {
+    return column<T>([&](Row row) { return values[row.cell]; });
+  }
+
   void add_keys(Table& table) const {
-    table.add_coded("id", column<std::int64_t>([](Row row) { return row.cohort; }), cells_.ids,
-                    Column::Kind::series);
+    add_cohort_columns(table, cells_, column<std::int64_t>([](Row row) { return row.cohort; }));
+    if (cells_.is_triangle) {
+      table.add_integers("origin_period", of_cells(cells_.origins), Column::Kind::time);
+      table.add_integers("dev_lag", of_cells(cells_.dev_lags));
+      return;
+    }
     const auto cutoff_of = [&](Row row) { return cells_.cutoffs[row.window]; };
-    const auto time_of = [&](Row row) { return cells_.times[row.cell]; };
     table.add_integers("cutoff", column<Time>(cutoff_of), Column::Kind::time);
-    table.add_integers("time", column<Time>(time_of), Column::Kind::time);
+    table.add_integers("time", of_cells(cells_.times), Column::Kind::time);
   }
 
   void add_flags(Table& table, const ForecastPanel& panel) const {
@@ -118,6 +127,22 @@ const Absence& absence_of(const std::vector<ScoredForecast::Declined>& declined,
 
 }  // namespace
 
+void add_cohort_columns(Table& table, const HoldoutCells& cells, Integers cohorts) {
+  if (!cells.is_triangle) {
+    table.add_coded("id", std::move(cohorts), cells.ids, Column::Kind::series);
+    return;
+  }
+  std::vector<std::vector<std::string>> labels(cells.segments.size() + 1);  // (column)(cohort)
+  for (std::size_t cohort = 0; cohort < cells.n_cohorts(); ++cohort) {
+    std::vector<std::string> parts = cells.id_parts(cohort);
+    for (std::size_t k = 0; k < labels.size(); ++k) labels[k].push_back(std::move(parts[k]));
+  }
+  for (std::size_t k = 0; k < labels.size(); ++k) {
+    table.add_coded(k < cells.segments.size() ? cells.segments[k] : "field", cohorts,
+                    std::move(labels[k]));
+  }
+}
+
 Table cells_table(const ForecastPanel& panel) {
   const HoldoutCells& cells = *panel.cells;
   CellSet on_any(cells.n_cells());
@@ -128,8 +153,16 @@ Table cells_table(const ForecastPanel& panel) {
 
   Table table;
   rows.add_keys(table);
-  table.add_reals("value", rows.column<double>([&](Row row) { return cells.values[row.cell]; }));
-  table.add_reals("scale", rows.column<double>([&](Row row) { return cells.scales[row.window]; }));
+  if (cells.is_triangle)
+    table.add_integers("eval_date", rows.of_cells(cells.times), Column::Kind::time);
+  table.add_coded("measure", Integers(rows.rows().size()), {cells.measure});
+  table.add_reals("value", rows.of_cells(cells.values));
+  if (cells.is_triangle) {
+    table.add_reals("premium", rows.of_cells(cells.premiums));
+  } else {
+    table.add_reals("scale",
+                    rows.column<double>([&](Row row) { return cells.scales[row.window]; }));
+  }
   rows.add_flags(table, panel);
   return table;
 }
@@ -146,14 +179,30 @@ Table pointwise_table(const ForecastPanel& panel) {
   Table table;
   table.add_coded("model", models, panel.models);
   rows.add_keys(table);
-  for (const ScorePanel& score : panel.scores) {
+  const auto add_column = [&](const std::string& name, const auto& read) {
     auto model = models.begin();
-    const auto loss_of = [&](const Row& row) {
-      const ScorePanel::Entry& entry = score.entries[static_cast<std::size_t>(*model++)];
+    table.add_reals(name, rows.column<double>([&](const Row& row) {
+      return read(static_cast<std::size_t>(*model++), row);
+    }));
+  };
+  for (const ScorePanel& score : panel.scores) {
+    std::vector<std::vector<double>> roots;  // They exist on the panel only.
+    for (std::size_t model = 0; score.score.kind->is_rooted && model < panel.models.size();
+         ++model) {
+      roots.push_back(panel.terms(score, model));
+    }
+    add_column(score.score.name, [&](std::size_t model, const Row& row) {
+      if (!roots.empty()) return roots[model][row.cell];
+      const ScorePanel::Entry& entry = score.entries[model];
       const double scale = score.score.kind->is_scaled ? panel.cells->scales[row.window] : 1;
       return entry.is_member && scale > 0 ? (*entry.losses)(row.cell) / scale : not_a_number;
-    };
-    table.add_reals(score.score.name, rows.column<double>(loss_of));
+    });
+  }
+  for (std::size_t k = 0; k < diagnostic_columns().size(); ++k) {
+    add_column(diagnostic_columns()[k].name, [&](std::size_t model, const Row& row) {
+      const LossColumn& column = panel.diagnostics[model][k];
+      return column ? (*column)(row.cell) : not_a_number;
+    });
   }
   rows.add_flags(table, panel);
   return table;
@@ -171,7 +220,7 @@ Table by_cohort_table(const ForecastPanel& panel) {
 
   Table table;
   table.add_coded("model", models, panel.models);
-  table.add_coded("id", cohorts, panel.cells->ids, Column::Kind::series);
+  add_cohort_columns(table, *panel.cells, cohorts);
   for (const ScorePanel& score : panel.scores) {
     std::vector<double> sums;
     Integers counts;
@@ -184,6 +233,23 @@ Table by_cohort_table(const ForecastPanel& panel) {
     table.add_reals(score.score.name, std::move(sums));
     table.add_integers("n_cells_" + score.score.name, std::move(counts));
   }
+  return table;
+}
+
+Table excluded_table(const ForecastPanel& panel) {
+  const HoldoutCells& cells = *panel.cells;
+  Integers column(cells.n_cohorts());
+  std::iota(column.begin(), column.end(), 0);
+  Table table;
+  add_cohort_columns(table, cells, column);
+  for (std::size_t k = 0; k < (cells.is_triangle ? exclusion_names.size() : 1); ++k) {
+    for (std::size_t c = 0; c < column.size(); ++c) column[c] = cells.n_excluded[c][k];
+    table.add_integers(std::string(exclusion_names[k]), column);
+  }
+  for (std::size_t c = 0; c < column.size(); ++c) {
+    column[c] = static_cast<std::int64_t>(cells.first_cell_of(c + 1) - cells.first_cell_of(c));
+  }
+  table.add_integers("n_scorable", std::move(column));
   return table;
 }
 
@@ -220,7 +286,7 @@ Table absences_table(const ForecastPanel& panel) {
 
   Table table;
   models.move_to(table, "model");
-  table.add_coded("id", std::move(cohorts), cells.ids, Column::Kind::series);
+  add_cohort_columns(table, cells, std::move(cohorts));
   axes.move_to(table, "axis");
   reasons.move_to(table, "reason");
   scopes.move_to(table, "scope");
@@ -250,7 +316,7 @@ Table dropped_table(const ForecastPanel& panel) {
         if (!entry.is_member || entry.offered.contains(row.cell)) continue;
         lacking.append(lacking.empty() ? "" : ", ").append(panel.models[model]);
       }
-      const bool is_zero = panel.cells->scales[row.window] == 0;
+      const bool is_zero = panel.scales_of(score)[row.window] == 0;
       scores.add(score.score.name);
       reasons.add(!lacking.empty() ? "missing" : is_zero ? "zero_scale" : "no_scale");
       missing_from.add(lacking);

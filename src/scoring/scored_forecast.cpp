@@ -34,6 +34,13 @@ struct LevelGrid {
     return LevelGrid(std::move(levels));
   }
 
+  /// The quantiles from which an axis is scored.
+  static LevelGrid of(Axis axis, const ScoreOptions& options) {
+    if (axis == Axis::draws) return even(options.n_draws);
+    if (axis == Axis::intervals) return LevelGrid(options.bound_levels());
+    return LevelGrid(axis == Axis::quantiles ? options.levels : std::vector<double>());
+  }
+
   std::vector<double> levels;
   std::vector<double> scores;
 };
@@ -66,19 +73,21 @@ void find_steps(const HoldoutCells& cells, SeriesCutoff where, std::size_t windo
 }  // namespace
 
 ScoredForecast::ScoredForecast(std::string model, CellsPtr cells, const ScoreOptions& options)
-    : model_(std::move(model)), cells_(std::move(cells)), options_(options) {
+    : model_(std::move(model)), cells_(std::move(cells)), options_(options.resolved()) {
   require(!model_.empty(), "`model` needs a name");
-  require(cells_ != nullptr, "a forecast needs held-out cells");
-  // So that 1 - 0.9 and 0.1 are one level.
-  for (double& level : options_.levels) level = std::round(level * 1e12) / 1e12;
-  options_ = checked(options_);
+  require(cells_ != nullptr && (!cells_->is_triangle || cells_->n_cohorts() > 0),
+          "a forecast needs held-out cells");
   scores_ = options_.list();
   for (const BoardScore& score : scores_) {
     const auto same = [&](const Loss& loss) { return loss.score.has_loss_of(score); };
     if (std::any_of(losses_.begin(), losses_.end(), same)) continue;
+    const auto& levels = score.kind->axis == Axis::intervals ? options_.coverages : options_.levels;
     std::size_t first = 0;
-    while (!score.levels.empty() && options_.levels[first] != score.levels[0]) ++first;
+    while (!score.levels.empty() && levels[first] != score.levels[0]) ++first;
     losses_.push_back({score, first, nullptr});
+  }
+  for (const BoardScore& column : diagnostic_columns()) {
+    if (wants(column.kind->axis)) losses_.push_back({column, 0, nullptr, true});
   }
 }
 
@@ -87,47 +96,83 @@ void ScoredForecast::add(std::span<const SeriesCutoff> windows, const Forecast& 
           " series for ", count_of(windows.size(), "window"));
   require(cells_->knows_steps, "a `Forecast` is scored on cells that were taken from a panel");
   require(!options_.fair, "evenly spaced quantiles are not independent draws; set `fair=False`");
-  const std::size_t horizon = forecast.horizon();
-  const auto why_not = forecast.why_not(Offer::quantiles);
   for (const Axis axis : all_axes) {
     if (!wants(axis)) continue;
-    if (axis != Axis::point && why_not) {
-      if (!is_declined(axis)) decline(axis, {natural_reason(axis), *why_not});
-      continue;
+    const auto why_not =
+        forecast.why_not(axis == Axis::density ? Offer::density : Offer::quantiles);
+    if (axis == Axis::point || !why_not) {
+      add_axis(axis, windows, forecast);
+    } else if (!is_declined(axis)) {
+      decline(axis, {natural_reason(axis), *why_not});
     }
-    open(axis);
-    const LevelGrid grid = axis == Axis::draws       ? LevelGrid::even(options_.n_draws)
-                           : axis == Axis::quantiles ? LevelGrid(options_.levels)
-                                                     : LevelGrid({});
-    const std::size_t grain = grain_for(horizon * (1 + grid.levels.size()));
-    parallel_blocks(windows.size(), grain, [&](std::size_t begin, std::size_t end) {
-      auto quantiles = Array<double, 2>::uninitialized({horizon, grid.levels.size()});
-      std::vector<std::size_t> steps;
-      CellForecast scored;
-      for (std::size_t i = begin; i < end; ++i) {
-        if (axis != Axis::point) {
-          forecast.distribution_for(Offer::quantiles)
-              .quantiles(i, grid.levels, grid.scores, quantiles);
-        }
-        const auto mean = forecast.mean()[i];
-        const auto median = forecast.median()[i];
-        if (!(axis == Axis::point ? all_finite(mean) && all_finite(median)
-                                  : all_finite(quantiles.flat()))) {
-          decline(axis, {Reason::scoring_refused, "the forecast is not finite"}, windows[i].series);
-          continue;
-        }
-        const std::size_t window = cells_->window_at(windows[i]);
-        find_steps(*cells_, windows[i], window, horizon, steps);
-        std::size_t cell = cells_->first_cell[window];
-        for (const std::size_t step : steps) {
-          scored.mean = mean[step];
-          scored.median = median[step];
-          scored.draws = quantiles[step];
-          store(axis, cell++, quantiles[step], scored);
-        }
-      }
-    });
   }
+}
+
+void ScoredForecast::add_axis(Axis axis, std::span<const SeriesCutoff> windows,
+                              const Forecast& forecast) {
+  open(axis, false);
+  const std::size_t horizon = forecast.horizon();
+  const LevelGrid grid = LevelGrid::of(axis, options_);
+  const std::size_t n_intervals = axis == Axis::intervals ? options_.coverages.size() : 0;
+  const std::size_t grain = grain_for(horizon * (1 + grid.levels.size()));
+  parallel_blocks(windows.size(), grain, [&](std::size_t begin, std::size_t end) {
+    auto quantiles = Array<double, 2>::uninitialized({horizon, grid.levels.size()});
+    std::vector<double> outcomes;
+    std::vector<double> densities(horizon);
+    std::vector<std::size_t> steps;
+    CellForecast scored;
+    for (std::size_t i = begin; i < end; ++i) {
+      const auto mean = forecast.mean()[i];
+      const auto median = forecast.median()[i];
+      const std::size_t window = cells_->window_at(windows[i]);
+      find_steps(*cells_, windows[i], window, horizon, steps);
+      std::size_t cell = cells_->first_cell[window];
+      bool is_usable = false;
+      if (axis == Axis::point) {
+        is_usable = all_finite(mean) && all_finite(median);
+      } else if (axis == Axis::density) {
+        outcomes.assign(median.begin(), median.end());  // Fills the steps that have no outcome.
+        for (std::size_t k = 0; k < steps.size(); ++k)
+          outcomes[steps[k]] = cells_->values[cell + k];
+        forecast.distribution_for(Offer::density).log_density(i, outcomes, densities);
+        is_usable = std::ranges::all_of(
+            steps, [&](std::size_t step) { return densities[step] < infinity; });
+      } else {
+        forecast.distribution_for(Offer::quantiles)
+            .quantiles(i, grid.levels, grid.scores, quantiles);
+        is_usable = all_finite(quantiles.flat());
+      }
+      if (!is_usable) {
+        decline(axis, {Reason::scoring_refused, "the forecast is not finite"}, windows[i].series);
+        continue;
+      }
+      for (const std::size_t step : steps) {
+        const std::span<double> row = quantiles[step];
+        std::ranges::reverse(row.first(n_intervals));  // Lower bounds, the narrowest first.
+        scored.mean = mean[step];
+        scored.median = median[step];
+        scored.quantiles = scored.draws = row;
+        scored.lower = row.first(n_intervals);
+        scored.upper = row.last(n_intervals);
+        scored.density.elpd = densities[step];
+        store(axis, cell++, scored);
+      }
+    }
+  });
+}
+
+void ScoredForecast::decline_lacking(Axis axis) {
+  const std::scoped_lock lock(mutex_);
+  // Where a fit failed to give draws, it also failed to give what they would have supplied.
+  const auto source = std::ranges::find_if(declined_, [&](const Declined& item) {
+    const bool supplies = item.axis == Axis::draws
+                              ? axis != Axis::density
+                              : item.axis == Axis::quantiles && axis == Axis::intervals;
+    return supplies && !item.cohort && !item.absence.is_model_scope();
+  });
+  const bool inherits = source != declined_.end();
+  Absence absence = inherits ? source->absence : Absence{natural_reason(axis), {}};
+  declined_.push_back({axis, std::nullopt, std::move(absence), inherits});
 }
 
 void ScoredForecast::decline(Axis axis, Absence absence, std::optional<std::size_t> cohort) {
@@ -155,25 +200,31 @@ bool ScoredForecast::is_declined(Axis axis) const {
                      [&](const Declined& item) { return item.axis == axis && !item.cohort; });
 }
 
-void ScoredForecast::open(Axis axis) {
+void ScoredForecast::open(Axis axis, bool with_diagnostics) {
   const std::scoped_lock lock(mutex_);
   for (Loss& loss : losses_) {
     if (loss.score.kind->axis != axis || loss.column) continue;
+    if (loss.is_diagnostic && !with_diagnostics) continue;
     loss.column = std::make_shared<Array<double, 1>>(Shape<1>{cells_->n_cells()}, not_a_number);
   }
 }
 
-void ScoredForecast::store(Axis axis, std::size_t cell, std::span<const double> quantiles,
-                           CellForecast& forecast) {
-  forecast.observed = cells_->values[cell];
-  forecast.fair = options_.fair;
+void ScoredForecast::store(Axis axis, std::size_t cell, const CellForecast& forecast) {
+  CellForecast own = forecast;
+  own.observed = cells_->values[cell];
+  own.fair = options_.fair;
   for (const Loss& loss : losses_) {
-    if (loss.score.kind->axis != axis) continue;
+    if (loss.score.kind->axis != axis || !loss.column) continue;
     double& slot = (*loss.column)(cell);
     if (!std::isnan(slot)) refuse_repeat(*this, cell);
-    forecast.levels = loss.score.levels;
-    forecast.quantiles = quantiles.subspan(loss.first_level, forecast.levels.size());
-    slot = loss.score.kind->loss(forecast);
+    own.levels = loss.score.levels;
+    if (axis == Axis::quantiles) {
+      own.quantiles = forecast.quantiles.subspan(loss.first_level, own.levels.size());
+    } else if (axis == Axis::intervals) {
+      own.lower = forecast.lower.subspan(loss.first_level, own.levels.size());
+      own.upper = forecast.upper.subspan(loss.first_level, own.levels.size());
+    }
+    slot = loss.score.kind->loss(own);
   }
 }
 

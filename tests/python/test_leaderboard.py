@@ -43,9 +43,8 @@ def point(model, table, **keywords):
 
 
 def unavailable(model, table, reason="fit_failed"):
-    absence = Absence(reason, "diverged")
     return CohortForecast.unavailable(
-        model, HoldoutCells(table), point=absence, quantiles=absence, draws=absence
+        model, HoldoutCells(table), density_reason=reason, draws_reason=reason, detail="diverged"
     )
 
 
@@ -123,7 +122,7 @@ def test_a_non_member_keeps_its_row_and_empties_nothing():
         "scored",
         "na: no_cell_sampler",
     ]
-    assert board["n_cohorts"].to_list() == [0, 2, 1]
+    assert board["n_cohorts"].to_list() == [2, 2, 2]
     assert panel.members["crps"] == ("full",)
     assert panel.members["mase"] == ("full", "point")
 
@@ -187,7 +186,7 @@ def test_order_and_partition_of_the_input_change_nothing(seed):
     split = fp.align_panel(parts[i] for i in np.random.default_rng(seed).permutation(len(parts)))
     assert fp.leaderboard(split).equals(fp.leaderboard(whole))
     assert fp.leaderboard(split)["n_cells_crps"].to_list() == [11, 11]
-    for name in ("cells", "pointwise", "by_cohort", "absences", "dropped"):
+    for name in ("cells", "pointwise", "by_cohort", "coverage", "absences", "dropped", "excluded"):
         assert getattr(split, name).equals(getattr(whole, name))
 
 
@@ -268,7 +267,7 @@ REFUSALS = {
         lambda: [point("x", A), point("y", A.with_columns(y=pl.when(pl.col("ds") > 10).then("y")))],
     ),
     "inconsistent_absence": (1, lambda: [forecast("x", A), point("x", rows("B"))]),
-    "empty_intersection": (3, lambda: [forecast("x", A), point("y", rows("B"))]),
+    "empty_intersection": (4, lambda: [forecast("x", A), point("y", rows("B"))]),
 }
 
 
@@ -278,6 +277,7 @@ def test_refusals_give_their_name_and_count(name):
     forecasts = make()
     with pytest.raises(fp.AlignmentError, match=name.replace("_", " ")) as caught:
         fp.align_panel(forecasts)
+    assert type(caught.value) is getattr(fp.errors, name.title().replace("_", "") + "Error")
     assert (caught.value.details["reason"], caught.value.details["count"]) == (name, count)
 
 

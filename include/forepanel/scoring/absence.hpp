@@ -8,15 +8,18 @@
 namespace forepanel {
 
 /// A part of a forecast that is offered, or absent, as a whole.
-enum class Axis : std::uint8_t { point, quantiles, draws };
+enum class Axis : std::uint8_t { point, quantiles, intervals, draws, density };
 
-inline constexpr std::array all_axes = {Axis::point, Axis::quantiles, Axis::draws};
+inline constexpr std::array all_axes = {Axis::point, Axis::quantiles, Axis::intervals, Axis::draws,
+                                        Axis::density};
 
-/// Why an axis is absent. The first four describe the model, the others some cohorts.
+/// Why an axis is absent. The first six describe the model, the others some cohorts.
 enum class Reason : std::uint8_t {
   no_point,
   no_quantiles,
+  no_intervals,
   no_cell_sampler,
+  no_predictive_density,
   scorer_not_implemented,
   fit_failed,
   scoring_refused,

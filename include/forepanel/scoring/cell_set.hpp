@@ -52,6 +52,8 @@ class CellSet {
     return total;
   }
 
+  [[nodiscard]] bool operator==(const CellSet& other) const = default;
+
   CellSet& operator&=(const CellSet& other) {
     for (std::size_t w = 0; w < words_.size(); ++w) words_[w] &= other.words_[w];
     return *this;

@@ -47,6 +47,7 @@ struct ForecastPanel {
   std::vector<std::string> models;  ///< In name order.
   std::vector<ScorePanel> scores;
   std::vector<std::vector<ScoredForecast::Declined>> declined;  ///< (model)
+  std::vector<std::vector<LossColumn>> diagnostics;  ///< (model)(`Diagnostic`); null if not kept
 
   /// @throws Error with code `invalid_argument` if there is no such score.
   [[nodiscard]] const ScorePanel& operator[](std::string_view score) const;
@@ -59,6 +60,17 @@ struct ForecastPanel {
                                    std::size_t cohort) const;
   [[nodiscard]] ScoreSum of_window(const ScorePanel& panel, std::size_t model,
                                    std::size_t window) const;
+
+  /// (cell), the terms of `total`, scaled if the score is; NaN off the panel and for a non-member.
+  [[nodiscard]] std::vector<double> terms(const ScorePanel& panel, std::size_t model) const;
+
+  /// (window), what divides a scaled score.
+  [[nodiscard]] const std::vector<double>& scales_of(const ScorePanel& panel) const {
+    return panel.score.kind->is_rooted ? cells->rms_scales : cells->scales;
+  }
+
+  /// (score), 16 hex digits of SHA-256 over the keys of its cells; empty if it has none.
+  [[nodiscard]] std::vector<std::string> fingerprints() const;
 
   /// The panel as if only `kept` had been offered. It shares the losses. Membership is decided
   /// afresh, and a score whose members then share no cell is missing.

@@ -23,14 +23,20 @@ using LossColumn = std::shared_ptr<const Array<double, 1>>;
 
 /// Any tool's forecasts, one for each row.
 ///
-/// Draws supply whatever else is lacking, and a mean or a median stands in for the other.
+/// Draws supply the points, quantiles and intervals that are lacking, pairs of quantiles supply
+/// intervals, and a mean or a median stands in for the other.
 struct ForecastArrays {
   std::span<const std::int64_t> cells;          ///< (row), its cell; a negative one skips the row.
   std::optional<std::span<const double>> mean;  ///< (row)
   std::optional<std::span<const double>> median;   ///< (row)
   std::vector<std::span<const double>> quantiles;  ///< (level)(row), at the options' levels
+  std::vector<std::span<const double>> lower;      ///< (level)(row), at the options' coverages
+  std::vector<std::span<const double>> upper;      ///< (level)(row)
   std::optional<Draws> draws;
-  bool exact = false;  ///< The draws may be a true point mass.
+  std::optional<Draws> log_density;        ///< Of the outcome, under each draw of the parameters.
+  std::span<const Time> calibrated_until;  ///< (row) or empty: the last outcome that tuned it.
+  bool exact = false;  ///< The draws may be a true point mass, and the density in closed form.
+  bool strict = true;  ///< Otherwise bad values make that axis of their cohort `scoring_refused`.
 };
 
 /// One model's losses on some or all of a set of cells. Forecasts are scored as they arrive and
@@ -47,6 +53,7 @@ class ScoredForecast {
     Axis axis;
     std::optional<std::size_t> cohort;
     Absence absence;
+    bool is_inherited = false;  ///< From the axis that would have supplied this one.
   };
 
   ScoredForecast(std::string model, CellsPtr cells, const ScoreOptions& options = {});
@@ -57,7 +64,8 @@ class ScoredForecast {
 
   /// Scores the rows on each axis that they supply and that was not declined.
   /// @throws Error with code `invalid_data`, and scores nothing, for a value that is not finite,
-  ///   crossed quantiles, or draws that repeat a point forecast.
+  ///   (a log density may be -inf), crossed quantiles, or draws that repeat a point forecast.
+  ///   On loss triangles, the draws and the density must each be given or declined.
   void add(const ForecastArrays& arrays);
 
   /// Says why an axis is absent. Cells that are neither scored nor declined are `not_offered`.
@@ -69,7 +77,8 @@ class ScoredForecast {
   [[nodiscard]] const std::vector<BoardScore>& scores() const { return scores_; }
   [[nodiscard]] const std::vector<Declined>& declined() const { return declined_; }
 
-  /// The unscaled losses behind a score; null if none was offered.
+  /// The unscaled losses behind a score, or one of the `diagnostic_columns`; null if none was
+  /// offered.
   [[nodiscard]] LossColumn losses(const BoardScore& score) const;
 
  private:
@@ -77,15 +86,18 @@ class ScoredForecast {
     BoardScore score;
     std::size_t first_level = 0;  ///< Of the score's levels, in those of the options.
     std::shared_ptr<Array<double, 1>> column;
+    bool is_diagnostic = false;
   };
 
   [[nodiscard]] bool wants(Axis axis) const;
   [[nodiscard]] bool is_declined(Axis axis) const;
+  /// Declines an axis that was neither given nor declined.
+  void decline_lacking(Axis axis);
+  void add_axis(Axis axis, std::span<const SeriesCutoff> windows, const Forecast& forecast);
   /// Allocates the columns of an axis, so that one which never arrives costs nothing.
-  void open(Axis axis);
-  /// Completes `forecast` for each loss of the axis. `quantiles` are at all the options' levels.
-  void store(Axis axis, std::size_t cell, std::span<const double> quantiles,
-             CellForecast& forecast);
+  void open(Axis axis, bool with_diagnostics);
+  /// Keeps each loss of the axis. `forecast` is at all the options' levels.
+  void store(Axis axis, std::size_t cell, const CellForecast& forecast);
 
   std::string model_;
   CellsPtr cells_;

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from forepanel import _core
 from forepanel._labels import Labels
-from forepanel.errors import DataError
+from forepanel.errors import DataError, OptionError
 from forepanel.frame import ForecastFrame
 
 
 class HoldoutCells:
     """The held-out outcomes of a backtest, which several models' forecasts can share.
+
+    `from_diagonal` makes those of loss triangles.
 
     Parameters
     ----------
@@ -36,6 +42,12 @@ class HoldoutCells:
         For a repeated key, an outcome that is infinite or not later than its cutoff, or a series
         that the history lacks.
     """
+
+    _core: _core.HoldoutCells
+    _labels: Labels
+    _cell_of_row: NDArray[np.int64]
+    _fields: NDArray[Any] | None = None  # Of each row of a diagonal.
+    _integer_segments: frozenset[str] = frozenset()
 
     def __init__(
         self,
@@ -68,9 +80,61 @@ class HoldoutCells:
             outcomes.rows, cutoffs, instants, panel, season_length, id_col or "", measure
         )
 
+    @classmethod
+    def from_diagonal(
+        cls,
+        table: Any,
+        *,
+        as_of: Any,
+        measure: str,
+        train_origins: Sequence[Any] | Mapping[Any, Sequence[Any]],
+        segments: Sequence[str] = (),
+        excluded: Any = None,
+    ) -> HoldoutCells:
+        """The cells of one or many loss triangles that became known after a cutoff.
+
+        Parameters
+        ----------
+        table : DataFrame
+            One row for each cell: the `segments`, ``field``, ``origin_period``, ``dev_lag``,
+            ``eval_date``, ``value`` and, if they are known, ``prev_value`` and ``premium``.
+        as_of : date, str or int
+            The cutoff.
+        measure : {"cumulative", "incremental"}
+            What the values are.
+        train_origins : sequence or mapping
+            The origins that the models saw, or those for each tuple of segment values.
+        segments : sequence of str
+            The columns that identify a triangle, such as company and line.
+        excluded : DataFrame, optional
+            The cells that cannot be scored, in the same columns, with a ``reason``:
+            ``new_origin``, ``dev_beyond_trained`` or ``no_predecessor``.
+
+        Raises
+        ------
+        DataError
+            For a repeated key, or an outcome that is infinite or not later than the cutoff.
+        """
+        from forepanel.scoring._diagonal import read_diagonal
+
+        self = cls.__new__(cls)
+        names = [segments] if isinstance(segments, str) else list(segments)
+        read_diagonal(self, table, excluded, as_of, measure, train_origins, names)
+        return self
+
+    @property
+    def segments(self) -> tuple[str, ...]:
+        """The columns that identify a cohort."""
+        return tuple(name for name in self._core.segments if name)
+
+    @property
+    def measure(self) -> str:
+        """What the outcomes are."""
+        return str(self._core.measure)
+
     @property
     def n_cohorts(self) -> int:
-        """The number of series."""
+        """The number of series, or of pairs of a triangle and a field."""
         return int(self._core.n_cohorts)
 
     @property
@@ -83,6 +147,31 @@ class HoldoutCells:
         """The cutoffs, in words."""
         return str(self._core.as_of())
 
+    def _cells_of(self, field: str | None) -> NDArray[np.int64]:
+        """The cell of each row that a forecast of `field` covers."""
+        if field is None:
+            return self._cell_of_row
+        fields = [self._labels.target_col] if self._fields is None else self._fields
+        if field not in fields:
+            raise OptionError(
+                f"the cells have no field {field!r}, only {', '.join(sorted(set(fields)))}"
+            )
+        return (
+            self._cell_of_row if self._fields is None else self._cell_of_row[self._fields == field]
+        )
+
+    def _times(self, values: Any, name: str) -> NDArray[np.int64]:
+        """A sequence of times, on the clock of the cells."""
+        import polars as pl
+
+        from forepanel._frames import as_frame, to_times
+
+        if np.asarray(values).dtype.kind == "M" and not hasattr(values, "dt"):
+            values = np.asarray(values, "datetime64[us]")
+        times, instants, labels = to_times(as_frame(pl.DataFrame({name: pl.Series(values)})), name)
+        self._require_same_clock(Labels(**labels), f"`{name}`")
+        return instants if instants.size else times
+
     def _require_same_clock(self, other: Labels, name: str) -> None:
         clocks = {("Int" in labels.time_type, labels.time_zone) for labels in (self._labels, other)}
         if len(clocks) > 1:
@@ -92,4 +181,4 @@ class HoldoutCells:
             )
 
     def __repr__(self) -> str:
-        return f"<HoldoutCells: {self.n_cohorts} series, {self.n_cells} cells, as of {self.as_of}>"
+        return f"<HoldoutCells: {self.n_cohorts} cohorts, {self.n_cells} cells, as of {self.as_of}>"

@@ -28,9 +28,9 @@ class Absence:
     Attributes
     ----------
     reason : str
-        Of the model: ``no_point``, ``no_quantiles``, ``no_cell_sampler`` or
-        ``scorer_not_implemented``. Of these series alone: ``fit_failed``, ``scoring_refused`` or
-        ``not_offered``.
+        Of the model: ``no_predictive_density``, ``no_cell_sampler``, ``no_point``,
+        ``no_quantiles``, ``no_intervals`` or ``scorer_not_implemented``. Of these cohorts alone:
+        ``fit_failed``, ``scoring_refused`` or ``not_offered``.
     detail : str
         Free text for the table of absences.
     """
@@ -40,7 +40,7 @@ class Absence:
 
 
 class CohortForecast:
-    """One model's forecasts of one or many series, scored on arrival and not kept."""
+    """One model's forecasts of one or many cohorts, scored on arrival and not kept."""
 
     @with_options("ScoreOptions", _OPTIONS)
     def __init__(
@@ -48,15 +48,22 @@ class CohortForecast:
         model: str,
         cells: HoldoutCells,
         *,
+        field: str | None = None,
         mean: ArrayLike | None = None,
         median: ArrayLike | None = None,
         quantiles: Mapping[float, ArrayLike] | None = None,
+        intervals: Mapping[float, tuple[ArrayLike, ArrayLike]] | None = None,
         draws: ArrayLike | None = None,
+        log_density: ArrayLike | None = None,
         where: ArrayLike | None = None,
+        calibrated_until: Any = None,
         exact: bool = False,
+        strict: bool = True,
         point_absence: Absence | None = None,
         quantiles_absence: Absence | None = None,
+        intervals_absence: Absence | None = None,
         draws_absence: Absence | None = None,
+        density_absence: Absence | None = None,
         **options: Unpack[ScoreOptions],
     ) -> None:
         """Score forecasts that follow the row order of the table behind `cells`.
@@ -67,40 +74,90 @@ class CohortForecast:
             Its name on the board. Forecasts with one name are parts of one model.
         cells : HoldoutCells
             The outcomes.
+        field : str, optional
+            The arrays cover only the rows of this field. Default: all rows.
         mean, median : array_like, optional
             One for each row. They default to those of the draws, else to each other.
         quantiles : mapping, optional
             From a level between 0 and 1 to one value for each row. Default: those of the draws
             at `levels`.
+        intervals : mapping, optional
+            From a level in percent to the lower and the upper bound of each row. Default: those
+            that the quantiles or the draws give at `coverages`.
         draws : array_like, optional
             Of shape (draw, row).
+        log_density : array_like, optional
+            Of shape (draw, row): of the outcome on its own scale, under each posterior draw.
         where : array_like of bool, optional
             The rows that the model offers; the others are not read.
+        calibrated_until : time or array_like, optional
+            The time of the last outcome that tuned the forecast, for all rows or for each.
         exact : bool
-            Accept draws that are a true point mass.
-        point_absence, quantiles_absence, draws_absence : Absence, optional
+            Accept draws that are a true point mass, and a density in closed form.
+        strict : bool
+            If false, bad values make that axis of their cohort ``scoring_refused``.
+        point_absence, quantiles_absence, intervals_absence : Absence, optional
             Why an axis is not given. Default: the model cannot supply it.
+        draws_absence, density_absence : Absence, optional
+            Likewise; on loss triangles these have no default.
         {options}
 
         Raises
         ------
         DataError
-            For a value that is not finite, crossed quantiles, or draws that never vary.
+            For a value that is not finite (a log density may be ``-inf``), crossed quantiles or
+            bounds, or draws that never vary.
+        CalibratedAfterCutoffError
+            If `calibrated_until` is later than a row's cutoff.
         """
         by_level = sorted((quantiles or {}).items(), key=lambda item: item[0])
         if by_level:
             if "levels" in options:
                 raise OptionError("the keys of `quantiles` are the levels; drop `levels`")
             options["levels"] = [level for level, _ in by_level]
-        absences = {"point": point_absence, "quantiles": quantiles_absence, "draws": draws_absence}
-        self._start(model, cells, absences, options)
+        bounds = sorted((intervals or {}).items(), key=lambda item: item[0])
+        if bounds:
+            if "coverages" in options:
+                raise OptionError("the keys of `intervals` are the coverages; drop `coverages`")
+            if any(len(pair) != 2 for _, pair in bounds):
+                raise OptionError("each value of `intervals` must be a pair (lower, upper)")
+            options["coverages"] = [level for level, _ in bounds]
+        absences = {
+            "point": point_absence,
+            "quantiles": quantiles_absence,
+            "intervals": intervals_absence,
+            "draws": draws_absence,
+            "density": density_absence,
+        }
+        if not isinstance(cells, HoldoutCells):
+            raise OptionError(f"`cells` must be a HoldoutCells; got {type(cells).__name__}")
+        self.model = model
+        self.cells = cells
+        self.field = field
+        self._core = _core.ScoredForecast(model, cells._core, dict(options))
+        for axis, absence in absences.items():
+            if isinstance(absence, Absence):
+                self._core.decline(axis, absence.reason, absence.detail)
+            elif absence is not None:
+                raise OptionError(f"`{axis}_absence` must be an Absence; got {absence!r}")
+        rows = _offered(cells._cells_of(field), where)
+        until = None
+        if np.ndim(calibrated_until) > 0:
+            until = cells._times(calibrated_until, "calibrated_until")
+        elif calibrated_until is not None:
+            until = cells._times([calibrated_until], "calibrated_until").repeat(len(rows))
         self._core.add(
-            _offered(cells._cell_of_row, where),
+            rows,
             None if mean is None else _floats(mean, "mean", 1),
             None if median is None else _floats(median, "median", 1),
             [_floats(values, "quantiles", 1) for _, values in by_level],
+            [_floats(lower, "intervals", 1) for _, (lower, _) in bounds],
+            [_floats(upper, "intervals", 1) for _, (_, upper) in bounds],
             None if draws is None else _floats(draws, "draws", 2).T,
+            None if log_density is None else _floats(log_density, "log_density", 2).T,
+            until,
             exact,
+            strict,
         )
 
     @classmethod
@@ -110,9 +167,10 @@ class CohortForecast:
         model: str,
         cells: HoldoutCells,
         *,
-        point: Absence,
-        quantiles: Absence,
-        draws: Absence,
+        density_reason: str,
+        draws_reason: str,
+        detail: str = "",
+        field: str | None = None,
         **options: Unpack[ScoreOptions],
     ) -> CohortForecast:
         """Record that a model has nothing for these cells, with a reason for each axis.
@@ -123,32 +181,25 @@ class CohortForecast:
             Its name on the board.
         cells : HoldoutCells
             The outcomes that it does not forecast.
-        point, quantiles, draws : Absence
-            Why each axis is lacking.
+        density_reason, draws_reason : str
+            Why each axis is lacking. Points, quantiles and intervals follow the draws.
+        detail : str
+            Free text for the table of absences.
+        field : str, optional
+            The field that it was asked for.
         {options}
         """
-        self = cls.__new__(cls)
-        self._start(model, cells, {"point": point, "quantiles": quantiles, "draws": draws}, options)
-        return self
-
-    def _start(
-        self,
-        model: str,
-        cells: HoldoutCells,
-        absences: Mapping[str, Absence | None],
-        options: Mapping[str, Any],
-    ) -> None:
-        if not isinstance(cells, HoldoutCells):
-            raise OptionError(f"`cells` must be a HoldoutCells; got {type(cells).__name__}")
-        self.model = model
-        self.cells = cells
-        self._core = _core.ScoredForecast(model, cells._core, dict(options))
-        for axis, absence in absences.items():
-            if absence is not None:
-                self._core.decline(axis, absence.reason, absence.detail)
+        return cls(
+            model,
+            cells,
+            field=field,
+            density_absence=Absence(density_reason, detail),
+            draws_absence=Absence(draws_reason, detail),
+            **options,
+        )
 
     def __repr__(self) -> str:
-        return f"<CohortForecast: {self.model} on {self.cells.n_cohorts} series>"
+        return f"<CohortForecast: {self.model} on {self.cells.n_cohorts} cohorts>"
 
 
 def _floats(values: ArrayLike, name: str, ndim: int) -> NDArray[np.float64]:

@@ -8,13 +8,15 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
+import numpy as np
+
 from forepanel import _core
 from forepanel._labels import CoreTable, Labels
 from forepanel.errors import OptionError
 from forepanel.scoring.forecast import CohortForecast
 
 SCORE_DIRECTION: Mapping[str, str] = MappingProxyType(_core.score_directions())
-"""Which way each score runs. ``pinball`` stands for each of its levels."""
+"""Which way each score runs. A name stands for each of its levels; ``coverage`` is never ranked."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,6 +28,7 @@ class ForecastPanel:
 
     _core: _core.ForecastPanel
     _labels: Labels
+    _integer_segments: frozenset[str] = frozenset()
 
     @property
     def task(self) -> str:
@@ -36,6 +39,11 @@ class ForecastPanel:
     def as_of(self) -> str:
         """The cutoffs, in words."""
         return str(self._core.holdout.as_of())
+
+    @property
+    def segments(self) -> tuple[str, ...]:
+        """The columns that identify a cohort."""
+        return tuple(name for name in self._core.holdout.segments if name)
 
     @property
     def units(self) -> str | None:
@@ -58,8 +66,21 @@ class ForecastPanel:
         return dict(self._core.members())
 
     @cached_property
+    def fingerprints(self) -> dict[str, str | None]:
+        """For each score, a digest of the keys of its cells; None if it has no cells."""
+        prints = zip(self.members, self._core.fingerprints(), strict=True)
+        return {score: digest or None for score, digest in prints}
+
+    def __getattr__(self, name: str) -> Any:
+        """``<score>_members`` and ``<score>_fingerprint``."""
+        score, _, kind = name.rpartition("_")
+        if kind in ("members", "fingerprint") and score in self.members:
+            return self.members[score] if kind == "members" else self.fingerprints[score]
+        raise AttributeError(f"'ForecastPanel' object has no attribute {name!r}")
+
+    @cached_property
     def cells(self) -> Any:
-        """Each cell on any panel: its key, ``value``, ``scale`` and ``on_<score>_panel``."""
+        """Each cell on any panel: its key, its outcome and ``on_<score>_panel``."""
         return self._frame(self._core.cells())
 
     @cached_property
@@ -73,6 +94,16 @@ class ForecastPanel:
         return self._frame(self._core.by_cohort())
 
     @cached_property
+    def coverage(self) -> Any:
+        """For each model and score: membership, status, and its cells own, shared and dropped."""
+        return self._frame(self._core.coverage())
+
+    @cached_property
+    def excluded(self) -> Any:
+        """For each cohort, the outcomes that were excluded, by reason, and ``n_scorable``."""
+        return self._frame(self._core.excluded())
+
+    @cached_property
     def absences(self) -> Any:
         """For each model, series and axis that lacks cells: why, and how many."""
         return self._frame(self._core.absences())
@@ -83,6 +114,14 @@ class ForecastPanel:
         return self._frame(self._core.dropped())
 
     def _frame(self, table: CoreTable) -> Any:
+        if self._core.holdout.is_triangle:
+            typed = [
+                (name, "integer", np.array(labels, np.int64)[values], [])
+                if name in self._integer_segments and kind == "text"
+                else (name, kind, values, labels)
+                for name, kind, values, labels in table
+            ]
+            return self._labels.to_frame(typed, rename=False)
         # The user's names for the id and time give way if the table has such a column itself.
         taken = {name for name, *_ in table} - {"id", "time"}
         rename = taken.isdisjoint([self._labels.id_col, self._labels.time_col])
@@ -99,22 +138,25 @@ def align_panel(forecasts: Iterable[CohortForecast], *, units: str | None = None
     Parameters
     ----------
     forecasts : iterable of CohortForecast
-        In any order. They are joined by series, cutoff and time.
+        In any order. They are joined by the keys of their cells.
     units : str, optional
         A label; it converts nothing.
 
     Raises
     ------
     AlignmentError
-        If the forecasts cannot be compared. Its ``details`` hold the ``reason``, a ``count`` of
-        offenders and the ``first`` of them.
+        If the forecasts cannot be compared; `forepanel.errors` has a subclass for each cause. Its
+        ``details`` hold the ``reason``, a ``count`` of offenders and the ``first`` of them.
     """
     given = list(forecasts)
     for item in given:
         if not isinstance(item, CohortForecast):
             raise OptionError(f"`forecasts` must hold CohortForecast; got {type(item).__name__}")
     panel = _core.align_panel([forecast._core for forecast in given], units or "")
-    return ForecastPanel(panel, _common_labels({forecast.cells._labels for forecast in given}))
+    holdouts = {forecast.cells for forecast in given}
+    labels = _common_labels({cells._labels for cells in holdouts})
+    integers = frozenset.intersection(*(cells._integer_segments for cells in holdouts))
+    return ForecastPanel(panel, labels, integers)
 
 
 def leaderboard(panel: ForecastPanel) -> Any:
@@ -124,8 +166,10 @@ def leaderboard(panel: ForecastPanel) -> Any:
     -------
     DataFrame
         ``task``, ``as_of``, ``model``, ``n_cohorts`` and, for each score, ``<score>`` (the sum),
-        ``<score>_per_cell``, ``<score>_status``, ``<score>_members``, ``n_cells_<score>``,
-        ``n_cells_<score>_own`` and ``n_cells_<score>_dropped``. A missing score is null.
+        ``<score>_per_cell``, ``<score>_status``, ``<score>_members``, ``<score>_fingerprint``,
+        ``n_cells_<score>``, ``n_cells_<score>_own`` and ``n_cells_<score>_dropped``; then
+        ``n_draws_sample_min``, ``n_cells_zero_density``, ``min_ess_kish`` and
+        ``n_draws_density_min``. A missing score is null.
     """
     if not isinstance(panel, ForecastPanel):
         raise OptionError(f"expected the result of align_panel; got {type(panel).__name__}")

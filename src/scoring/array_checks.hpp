@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "forepanel/scoring/scored_forecast.hpp"
+
+namespace forepanel {
+
+/// What is wrong with an axis of a cohort.
+using RefusedCohorts = std::map<std::pair<Axis, std::size_t>, std::string>;
+
+/// Refuses arrays that cannot be scored. Unless they are `strict`, it returns bad values instead.
+[[nodiscard]] RefusedCohorts check_arrays(const ForecastArrays& arrays,
+                                          const ScoredForecast& forecast);
+
+}  // namespace forepanel
