@@ -30,19 +30,16 @@ void add_status(Table& table, const ScorePanel& score) {
   table.add_texts(score.score.name + "_status", statuses);
 }
 
-void add_counts(Table& table, const ScorePanel& score, const std::string& shared_suffix = {}) {
-  std::vector<std::int64_t> shared;
+/// The cells that each model offers, and how many of them the panel lost.
+void add_counts(Table& table, const ScorePanel& score) {
   std::vector<std::int64_t> own;
   std::vector<std::int64_t> dropped;
   for (const ScorePanel::Entry& entry : score.entries) {
-    shared.push_back(entry.is_member ? as_integer(score.cells.count()) : 0);
     own.push_back(entry.is_member ? as_integer(entry.offered.count()) : 0);
-    dropped.push_back(own.back() - shared.back());
+    dropped.push_back(entry.is_member ? own.back() - as_integer(score.cells.count()) : 0);
   }
-  const std::string name = "n_cells_" + score.score.name;
-  table.add_integers(name + shared_suffix, std::move(shared));
-  table.add_integers(name + "_own", std::move(own));
-  table.add_integers(name + "_dropped", std::move(dropped));
+  table.add_integers(concat("n_cells_", score.score.name, "_own"), std::move(own));
+  table.add_integers(concat("n_cells_", score.score.name, "_dropped"), std::move(dropped));
 }
 
 void add_score(Table& board, const ForecastPanel& panel, const ScorePanel& score,
@@ -66,6 +63,8 @@ void add_score(Table& board, const ForecastPanel& panel, const ScorePanel& score
   add_status(board, score);
   board.add_texts(name + "_members", std::vector(totals.size(), members));
   board.add_texts(name + "_fingerprint", std::vector(totals.size(), fingerprint));
+  board.add_integers("n_cells_" + name,
+                     std::vector(totals.size(), as_integer(score.cells.count())));
   add_counts(board, score);
 }
 
@@ -141,13 +140,16 @@ Table coverage_table(const ForecastPanel& panel) {
   table.add_texts("model", panel.models);
   for (const ScorePanel& score : panel.scores) {
     std::vector<std::int64_t> is_member;
-    is_member.reserve(score.entries.size());
-    for (const ScorePanel::Entry& entry : score.entries)
+    std::vector<std::int64_t> on_panel;
+    for (const ScorePanel::Entry& entry : score.entries) {
       is_member.push_back(entry.is_member ? 1 : 0);
+      on_panel.push_back(entry.is_member ? as_integer(score.cells.count()) : 0);
+    }
     table.add_integers(concat("is_", score.score.name, "_member"), std::move(is_member),
                        Column::Kind::flag);
     add_status(table, score);
-    add_counts(table, score, "_on_panel");
+    table.add_integers(concat("n_cells_", score.score.name, "_on_panel"), std::move(on_panel));
+    add_counts(table, score);
   }
   return table;
 }

@@ -85,7 +85,7 @@ def test_a_cohort_that_fails_leaves_only_the_panel_of_its_members():
     assert (panel.elpd_members, panel.crps_members) == (("M1",), ("M1", "M2"))
     assert panel.segments == ("company", "line")
     assert board["as_of"].to_list() == [AS_OF] * 2
-    assert board["n_cells_elpd"].to_list() == [8, 0]
+    assert board["n_cells_elpd"].to_list() == [8, 8]
     assert board["n_cells_crps"].to_list() == [4, 4]
     assert board["n_cohorts"].to_list() == [2, 2]
     assert board["elpd_status"].to_list() == ["scored", "na: no_predictive_density"]
