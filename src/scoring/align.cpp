@@ -210,11 +210,14 @@ void apply_absences(ForecastPanel& panel) {
   for (std::size_t model = 0; model < panel.models.size(); ++model) {
     const auto& declined = panel.declined[model];
     std::string contradicted;
+    bool has_intervals = false;
     for (ScorePanel& score : panel.scores) {
       ScorePanel::Entry& entry = score.entries[model];
       if (score.score.kind->is_scaled && !has_history) entry.reason = "no_history";
       const Axis axis = score.score.kind->axis;
-      if (score.score.kind->joins_levels && entry.losses && entry.offered.count() == 0) {
+      if (axis == Axis::intervals && entry.offered.count() > 0) {
+        has_intervals = true;
+      } else if (score.score.kind->joins_levels && has_intervals && entry.losses) {
         entry.reason = name_of(Reason::no_point);  // Intervals came, but no median.
       }
       // A model-scope reason sorts first on its axis.

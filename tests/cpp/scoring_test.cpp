@@ -30,6 +30,13 @@ class Ramp final : public Distribution {
     }
   }
 
+  void log_density(std::size_t /*series*/, std::span<const double> outcomes,
+                   std::span<double> out) const override {
+    for (std::size_t h = 0; h < out.size(); ++h) {
+      out[h] = normal_log_density(outcomes[h], start_ + static_cast<double>(h), 1);
+    }
+  }
+
  private:
   double start_;
 };
@@ -61,7 +68,7 @@ class Scoring : public testing::Test {
 TEST_F(Scoring, CellsSkipMissingOutcomesAndScaleByThePastAlone) {
   EXPECT_EQ(cells->cutoffs, (std::vector<Time>{2, 3, 2, 3}));
   EXPECT_EQ(cells->values, (std::vector<double>{9, 10, 10, 11, 7, 7, 8}));
-  EXPECT_EQ(cells->n_missing, (std::vector<std::int64_t>{0, 1}));
+  EXPECT_EQ(cells->n_excluded, (std::vector<ExclusionCounts>{{0}, {1}}));
   EXPECT_EQ(cells->scales, (std::vector<double>{2, 3, 0, 0}));
 }
 
@@ -84,6 +91,16 @@ TEST_F(Scoring, QuantilesStandInForDraws) {
   };
   const Table board = leaderboard(align_panel({model("m", 8, plan)}));
   EXPECT_NEAR(board["crps"].reals[0] / (4 * exact(1) + 3 * exact(2)), 1, 0.01);
+}
+
+TEST_F(Scoring, ScoresTheDensityAndIntervalsOfAForecast) {
+  // Four errors of size 1, inside both intervals, and three of size 2, inside the wider.
+  const Table board = leaderboard(align_panel({model("m", 8, plan, {.coverages = {80, 99}})}));
+  EXPECT_NEAR(board["elpd"].reals[0], -3.5 * std::log(2 * std::numbers::pi) - 8, 1e-12);
+  EXPECT_EQ(board["coverage_80"].reals[0], 4);
+  EXPECT_EQ(board["coverage_99"].reals[0], 7);
+  const double z = normal_quantile(0.9);
+  EXPECT_NEAR(board["interval_score_80"].reals[0], 7 * 2 * z + 3 * 10 * (2 - z), 1e-9);
 }
 
 TEST_F(Scoring, AveragesLevelsIntoOneScore) {
@@ -113,7 +130,7 @@ TEST_F(Scoring, LackingForecastsBecomeAbsences) {
 
   const Table board = leaderboard(aligned);
   EXPECT_EQ(board["crps_status"].text(0), "na: no_cell_sampler");
-  EXPECT_EQ(board["n_cells_crps"].integers, (std::vector<std::int64_t>{0, 7}));
+  EXPECT_EQ(board["n_cells_crps"].integers, (std::vector<std::int64_t>{7, 7}));
   EXPECT_EQ(board["n_cells_squared_error"].integers, (std::vector<std::int64_t>{2, 2}));
   const Table absences = absences_table(aligned);
   EXPECT_EQ(absences["reason"].text(0), "not_offered");

@@ -422,5 +422,5 @@ def test_panels_and_totals_match_ibnr(peer):
                 continue
             expected = theirs[column].to_list()
             if theirs[column].dtype.is_float():
-                expected = pytest.approx(expected, rel=1e-10)
+                expected = [x and pytest.approx(x, rel=1e-10) for x in expected]
             assert ours.sort(order)[column].to_list() == expected, (name, column)
