@@ -1,6 +1,7 @@
 #include <string>
 #include <vector>
 
+#include "forepanel/reserving/chain_ladder.hpp"
 #include "forepanel/reserving/model.hpp"
 
 namespace forepanel {
@@ -19,7 +20,9 @@ ReserveEntry entry() {
 
 std::span<const ReserveEntry> reserve_models() {
   static const std::vector<ReserveEntry> entries = {
-      //
+      entry<ChainLadder>(),
+      entry<BornhuetterFerguson>(),
+      entry<CapeCod>(),
   };
   return entries;
 }
