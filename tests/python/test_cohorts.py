@@ -369,8 +369,11 @@ def align_in_ibnr(cases):
             kernel.CohortForecast(model=model, task="paid", cells=cells, field="paid_loss", **axes)
         )
     panel = kernel.align_panel(forecasts)
-    tables = {name: getattr(panel, name) for name in ("cells", "dropped")}
-    tables["board"] = kernel.leaderboard(panel)
+    tables = {
+        "board": kernel.leaderboard(panel),
+        "cells": panel.cells,
+        "dropped": panel.dropped.assign(missing_from=panel.dropped["missing_from"].map(", ".join)),
+    }
     return {name: table.to_csv(index=False) for name, table in tables.items()}
 
 
@@ -418,7 +421,9 @@ def test_panels_and_totals_match_ibnr(peer):
         theirs = pl.read_csv(replies[name].encode(), try_parse_dates=True).sort(order)
         # ibnr spells its keys and its lists of models in its own way.
         for column in theirs.columns:
-            if column in ("key", "task", "as_of") or column.endswith(("_fingerprint", "_members")):
+            if column in ("key", "cohort", "task", "as_of") or column.endswith(
+                ("_fingerprint", "_members")
+            ):
                 continue
             expected = theirs[column].to_list()
             if theirs[column].dtype.is_float():
