@@ -20,6 +20,7 @@ ReserveEntry entry() {
 
 std::span<const ReserveEntry> reserve_models() {
   static const std::vector<ReserveEntry> entries = {
+      entry<Mack>(),
       entry<ChainLadder>(),
       entry<BornhuetterFerguson>(),
       entry<CapeCod>(),
