@@ -12,6 +12,7 @@ void bind_neural(nb::module_& m);
 void bind_rules(nb::module_& m);
 void bind_scoring(nb::module_& m);
 void bind_significance(nb::module_& m);
+void bind_stacking(nb::module_& m);
 void bind_pipeline(nb::module_& m);
 void bind_validation(nb::module_& m);
 void bind_conformal(nb::module_& m);
@@ -51,6 +52,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_rules(m);
   bind_scoring(m);
   bind_significance(m);
+  bind_stacking(m);
   bind_pipeline(m);
   bind_validation(m);
   bind_conformal(m);

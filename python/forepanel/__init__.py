@@ -86,6 +86,8 @@ from forepanel.scoring import align_panel as align_panel
 from forepanel.scoring import leaderboard as leaderboard
 from forepanel.scoring.significance import diebold_mariano as diebold_mariano
 from forepanel.scoring.significance import model_confidence_set as model_confidence_set
+from forepanel.scoring.stacking import StackingResult as StackingResult
+from forepanel.scoring.stacking import stack as stack
 from forepanel.validation import generate_lanes as generate_lanes
 from forepanel.validation import validate_lanes as validate_lanes
 from forepanel.weighting import DensityRatio as DensityRatio

@@ -304,6 +304,13 @@ class SplitConformalOptions(TypedDict, total=False):
     """Level of the upper bound if not symmetric, such as 0.95."""
 
 
+class StackOptions(TypedDict, total=False):
+    score: str
+    """What the weights optimise: elpd, or a CRPS or pinball score of the panel."""
+    model: str | None
+    """The stack's name. Default: stacked_mle for elpd, else stacked_ and the score."""
+
+
 class WeightedSplitOptions(TypedDict, total=False):
     alpha: Required[float]
     """The miss rate: intervals aim to cover 1 - alpha of the truths."""

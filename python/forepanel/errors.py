@@ -116,6 +116,18 @@ class CalibratedAfterCutoffError(AlignmentError):
     """A forecast was calibrated on outcomes later than its cutoff."""
 
 
+class TooFewMembersError(AlignmentError):
+    """A stack needs at least two models."""
+
+
+class DifferingMembersError(AlignmentError):
+    """A stack's weights and its evaluation have different models."""
+
+
+class WeightsAfterCutoffError(AlignmentError):
+    """A stack's weights would be fitted on outcomes later than a cutoff that it is scored at."""
+
+
 class NotFittedError(ForepanelError, ValueError):
     """A forecaster was used before ``fit``."""
 

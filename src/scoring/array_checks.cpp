@@ -90,6 +90,7 @@ class ValueCheck {
     // The least of a cohort's problems, so that the order of rows changes nothing.
     std::string& kept = refused_[{axis, cells_.cohort_of(cell_of(row))}];
     if (kept.empty() || problem < kept) kept = problem;
+    if (!arrays_.refusal_detail.empty()) kept = arrays_.refusal_detail;
   }
 
   void refuse_value(Axis axis, std::size_t row, double value, std::string_view name) {

@@ -24,12 +24,18 @@ std::vector<std::string> group_labels(const HoldoutCells& cells,
   const auto position = static_cast<std::size_t>(column - cells.segments.begin());
   std::vector<std::string> labels(cells.n_cohorts());
   for (const std::size_t cohort : used) {
-    labels[cohort] =
-        options.segment && cells.is_triangle ? cells.id_parts(cohort)[position] : cells.ids[cohort];
+    const std::string& id = cells.ids[cohort];
+    if (!cells.is_triangle) {
+      labels[cohort] = id;
+    } else if (options.segment) {
+      labels[cohort] = cells.id_parts(cohort)[position];
+    } else if (!cells.segments.empty()) {  // The fields of one triangle err together.
+      labels[cohort] = id.substr(0, id.rfind(HoldoutCells::separator));
+    }
     if (options.groups.empty()) continue;
-    const auto found = options.groups.find(cells.ids[cohort]);
-    require(found != options.groups.end(), "`groups` has no label for '", cells.ids[cohort],
-            "'; it needs one for every cohort on the panel");
+    const auto found = options.groups.find(labels[cohort]);
+    require(found != options.groups.end(), "`groups` has no label for ",
+            cells.describe_cohort(cohort), "; it needs one for every cohort on the panel");
     labels[cohort] = found->second;
   }
   return labels;
@@ -108,6 +114,7 @@ Clusters::Clusters(const HoldoutCells& cells, const CellSet& on_panel,
   find_cutoffs(*this, cells, on_panel);
   if (options.overlap) overlap = static_cast<std::size_t>(*options.overlap);
   const bool has_groups = n_groups() > min_df;
+  if (kind == Clustering::automatic && cells.is_triangle) kind = Clustering::cohort;
   if (kind == Clustering::automatic) kind = has_groups ? Clustering::both : Clustering::cutoff;
 
   const std::size_t n_effective = effective_count(cells_at_cutoff);

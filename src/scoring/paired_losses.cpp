@@ -93,6 +93,8 @@ PairedLosses::PairedLosses(const ForecastPanel& panel, const ScorePanel& score,
     : clusters(*panel.cells, score.cells, options),
       n_cells(static_cast<double>(score.cells.count())),
       worse(score.score.kind->higher_is_better ? -1 : 1) {
+  require(score.score.kind->is_ranked, score.score.name,
+          " should be near its level, so no model is better at it; test an interval score");
   for (std::size_t model = 0; model < panel.models.size() && n_cells > 0; ++model) {
     if (!score.entries[model].is_member) continue;
     for (std::size_t a = 0; a < members.size(); ++a) ties_.emplace_back(a, members.size());

@@ -37,6 +37,7 @@ struct ForecastArrays {
   std::span<const Time> calibrated_until;  ///< (row) or empty: the last outcome that tuned it.
   bool exact = false;  ///< The draws may be a true point mass, and the density in closed form.
   bool strict = true;  ///< Otherwise bad values make that axis of their cohort `scoring_refused`.
+  std::string refusal_detail;  ///< If set, stands for the problem in such an absence.
 };
 
 /// One model's losses on some or all of a set of cells. Forecasts are scored as they arrive and

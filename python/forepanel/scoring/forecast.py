@@ -59,6 +59,7 @@ class CohortForecast:
         calibrated_until: Any = None,
         exact: bool = False,
         strict: bool = True,
+        keep: bool = False,
         point_absence: Absence | None = None,
         quantiles_absence: Absence | None = None,
         intervals_absence: Absence | None = None,
@@ -96,6 +97,8 @@ class CohortForecast:
             Accept draws that are a true point mass, and a density in closed form.
         strict : bool
             If false, bad values make that axis of their cohort ``scoring_refused``.
+        keep : bool
+            Hold a copy of the quantiles, draws and log densities, which `stack` needs.
         point_absence, quantiles_absence, intervals_absence : Absence, optional
             Why an axis is not given. Default: the model cannot supply it.
         draws_absence, density_absence : Absence, optional
@@ -159,6 +162,10 @@ class CohortForecast:
             exact,
             strict,
         )
+        self._kept: tuple[Any, ...] | None = None
+        if keep:
+            columns = [_copied(values) for _, values in by_level]
+            self._kept = (rows, columns, _copied(draws), _copied(log_density))
 
     @classmethod
     @with_options("ScoreOptions", _OPTIONS)
@@ -208,6 +215,11 @@ def _floats(values: ArrayLike, name: str, ndim: int) -> NDArray[np.float64]:
         shape = "(row,)" if ndim == 1 else "(draw, row)"
         raise OptionError(f"`{name}` must have shape {shape}; got {array.shape}")
     return np.require(array, requirements=("C", "A") if ndim == 1 else ("A",))
+
+
+def _copied(values: ArrayLike | None) -> NDArray[np.float64] | None:
+    """With the rows first, and safe from later writes to `values`."""
+    return None if values is None else np.array(np.asarray(values).T, np.float64, order="C")
 
 
 def _offered(cell_of_row: NDArray[np.int64], where: ArrayLike | None) -> NDArray[np.int64]:

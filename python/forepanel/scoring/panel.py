@@ -29,6 +29,7 @@ class ForecastPanel:
     _core: _core.ForecastPanel
     _labels: Labels
     _integer_segments: frozenset[str] = frozenset()
+    _kept: tuple[Any, ...] = ()
 
     @property
     def task(self) -> str:
@@ -153,10 +154,8 @@ def align_panel(forecasts: Iterable[CohortForecast], *, units: str | None = None
         if not isinstance(item, CohortForecast):
             raise OptionError(f"`forecasts` must hold CohortForecast; got {type(item).__name__}")
     panel = _core.align_panel([forecast._core for forecast in given], units or "")
-    holdouts = {forecast.cells for forecast in given}
-    labels = _common_labels({cells._labels for cells in holdouts})
-    integers = frozenset.intersection(*(cells._integer_segments for cells in holdouts))
-    return ForecastPanel(panel, labels, integers)
+    kept = tuple((item._core, item._kept) for item in given if item._kept is not None)
+    return ForecastPanel(panel, *_shared_labels(given), kept)
 
 
 def leaderboard(panel: ForecastPanel) -> Any:
@@ -174,6 +173,13 @@ def leaderboard(panel: ForecastPanel) -> Any:
     if not isinstance(panel, ForecastPanel):
         raise OptionError(f"expected the result of align_panel; got {type(panel).__name__}")
     return panel._frame(panel._core.leaderboard())
+
+
+def _shared_labels(forecasts: Iterable[CohortForecast]) -> tuple[Labels, frozenset[str]]:
+    """The labels of all the cells, and the segments that are integers in all of them."""
+    holdouts = {forecast.cells for forecast in forecasts}
+    labels = _common_labels({cells._labels for cells in holdouts})
+    return labels, frozenset.intersection(*(cells._integer_segments for cells in holdouts))
 
 
 def _common_labels(labels: set[Labels]) -> Labels:

@@ -72,4 +72,8 @@ def _with_text_groups(options: Mapping[str, Any]) -> dict[str, Any]:
     groups = options.get("groups")
     if not isinstance(groups, Mapping):
         return dict(options)
-    return {**options, "groups": {str(key): str(label) for key, label in groups.items()}}
+    return {**options, "groups": {_as_id(key): str(label) for key, label in groups.items()}}
+
+
+def _as_id(key: Any) -> str:
+    return "\x1f".join(map(str, key)) if isinstance(key, tuple) else str(key)
