@@ -20,6 +20,7 @@ void bind_conformal_transfer(nb::module_& m);
 void bind_conformal_panels(nb::module_& m);
 void bind_forest(nb::module_& m);
 void bind_diagnostics(nb::module_& m);
+void bind_triangle(nb::module_& m);
 void bind_reserve_fits(nb::module_& m);
 
 namespace {
@@ -60,5 +61,6 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_conformal_panels(m);
   bind_forest(m);
   bind_diagnostics(m);
+  bind_triangle(m);
   bind_reserve_fits(m);
 }

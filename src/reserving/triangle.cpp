@@ -246,8 +246,8 @@ Triangle Triangle::with_origin_grain(std::string_view grain) const {
       for_each_run(members, &LossRow::track, [&](Run track) {
         const auto after = std::ranges::upper_bound(track, until, {}, valuation_month);
         if (after == track.begin() && track[0].origin > until) return;  // It has not begun.
-        const bool is_known = after != track.begin() && (valuation_month(after[-1]) == until ||
-                                                         is_exposure(parent.field));
+        const bool is_known = after != track.begin() &&
+                              (valuation_month(after[-1]) == until || is_exposure(parent.field));
         parent.value += is_known ? after[-1].value : not_a_number;
       });
       result.rows.push_back(parent);
@@ -277,8 +277,8 @@ Triangle Triangle::select_fields(std::span<const std::string> names) const {
 Triangle Triangle::select_cohorts(std::vector<std::size_t> cohorts) const {
   std::sort(cohorts.begin(), cohorts.end());
   cohorts.erase(std::unique(cohorts.begin(), cohorts.end()), cohorts.end());
-  Triangle result{schema, {}, {}, fields, exposures, origin_months, step_months, is_cumulative,
-                  units,  {}};
+  Triangle result{schema,        {},    {}, fields, exposures, origin_months, step_months,
+                  is_cumulative, units, {}};
   for (const std::size_t cohort : cohorts) {
     require(cohort < n_cohorts(), "there is no cohort ", cohort, " among ", n_cohorts());
     for (std::uint32_t field = 0; field < fields.size(); ++field) {

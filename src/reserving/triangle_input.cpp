@@ -165,7 +165,8 @@ std::vector<int> read_lags(const LossTable& table, const Column& column,
   std::sort(numbers.begin(), numbers.end());
   std::map<int, std::size_t> gaps;
   for (std::size_t k = 1; k < numbers.size(); ++k) ++gaps[numbers[k] - numbers[k - 1]];
-  const bool counts_periods = gaps.empty() ? !numbers.empty() && numbers[0] <= 1 : mode_of(gaps) == 1;
+  const bool counts_periods =
+      gaps.empty() ? !numbers.empty() && numbers[0] <= 1 : mode_of(gaps) == 1;
 
   int unit = 1;
   if (!table.dev_lag_unit.empty()) {
@@ -274,7 +275,8 @@ int usual_step(const Triangle& triangle) {
     const int gap = row.lag - before.lag;
     ++counts[static_cast<std::size_t>(gap == 12 ? gap : std::gcd(gap, 12))];
   }
-  const auto step = static_cast<int>(std::max_element(counts.begin(), counts.end()) - counts.begin());
+  const auto step =
+      static_cast<int>(std::max_element(counts.begin(), counts.end()) - counts.begin());
   return step == 0 ? triangle.origin_months : step;
 }
 

@@ -128,8 +128,9 @@ std::string lay_out(const Triangle& triangle, std::size_t position, const LossFi
     });
   }
   if (triangle.is_cumulative && has_zeros_for_future(losses, cohort.first_lag)) {
-    return concat(wanted.losses, " falls to 0 in every cell below the diagonal; leave unknown "
-                                 "cells empty, or cut them off with `as_of`");
+    return concat(wanted.losses,
+                  " falls to 0 in every cell below the diagonal; leave unknown "
+                  "cells empty, or cut them off with `as_of`");
   }
   std::sort(origins.begin(), origins.end());
   origins.erase(std::unique(origins.begin(), origins.end()), origins.end());
@@ -149,7 +150,8 @@ std::string lay_out(const Triangle& triangle, std::size_t position, const LossFi
   cohort.losses = Array<double, 2>(shape, not_a_number);
   if (!wanted.reported.empty()) cohort.reported = cohort.losses;
   const std::string refusal = fill_grid(triangle, losses, origins, cohort, cohort.losses);
-  return refusal.empty() ? fill_grid(triangle, reported, origins, cohort, cohort.reported) : refusal;
+  return refusal.empty() ? fill_grid(triangle, reported, origins, cohort, cohort.reported)
+                         : refusal;
 }
 
 }  // namespace

@@ -1,0 +1,115 @@
+"""Turns the key columns of a loss table into the coded text that the core reads, and back."""
+
+from __future__ import annotations
+
+import datetime as dt
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from forepanel import _core
+from forepanel._labels import Backend, CoreTable, Labels
+from forepanel.errors import DataError, OptionError
+
+if TYPE_CHECKING:
+    import narwhals as nw
+
+
+class Coded(NamedTuple):
+    """A column as positions in its sorted, distinct labels; -1 is null."""
+
+    name: str
+    codes: NDArray[np.int64]
+    labels: list[str]
+
+
+def loss_frame(data: Any) -> nw.DataFrame[Any]:
+    """Wrap a user's frame. Periods of pandas become text, which keeps their length."""
+    from forepanel._frames import as_frame
+
+    if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
+        levels = [name for name in data.index.names if name is not None and name not in data]
+        data = data.reset_index(levels) if levels else data
+        periods = [name for name, dtype in data.dtypes.items() if str(dtype).startswith("period")]
+        data = data.astype(dict.fromkeys(periods, "string")) if periods else data
+    return as_frame(data)
+
+
+def coded(column: nw.Series[Any]) -> Coded:
+    """Code any column. Rows usually come in runs, and only the first of each is looked up."""
+    import narwhals as nw
+
+    name = column.name
+    if isinstance(column.dtype, nw.Datetime) and column.dtype.time_zone is not None:
+        column = column.dt.replace_time_zone(None)
+    codes = np.full(len(column), -1, np.int64)
+    known: Any = slice(None)
+    if column.null_count():
+        known = ~column.is_null().to_numpy()
+        column = column.drop_nulls()
+    values = column.to_numpy()
+    if values.dtype.kind == "M":
+        values = values.astype("datetime64[D]")
+    if values.size == 0:
+        return Coded(name, codes, [])
+    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    heads = values[starts]
+    distinct, found = np.unique(
+        heads.astype(str) if heads.dtype == object else heads, return_inverse=True
+    )
+    codes[known] = np.repeat(found, np.diff(starts, append=values.size))
+    labels = [str(value) for value in distinct]
+    # Blank text sorts first and NaN last; both are null.
+    if distinct.dtype.kind == "f" and np.isnan(distinct[-1]):
+        codes[codes == len(labels) - 1] = -1
+        labels.pop()
+    if labels and not labels[0].strip():
+        codes = np.maximum(codes - 1, -1)
+        labels.pop(0)
+    return Coded(name, codes, labels)
+
+
+def with_iso_dates(periods: Coded) -> Coded:
+    """Respell dates such as 31/12/2020 or Dec 2020, judging their format from all of them."""
+    try:
+        for label in periods.labels:
+            _core.valuation_date(label)
+    except OptionError:
+        import polars as pl
+
+        from forepanel._frames import as_frame, to_times
+
+        # What cannot be read stays as it is, for the core to cite.
+        with suppress(DataError):
+            times, _, kind = to_times(as_frame(pl.DataFrame({"at": periods.labels})), "at")
+            if "Int" not in kind["time_type"] and not any(map(str.isdigit, periods.labels)):
+                has_days = all(sum(map(str.isdigit, label)) > 4 for label in periods.labels)
+                days = times.view("datetime64[us]").astype(
+                    f"datetime64[{'D' if has_days else 'M'}]"
+                )
+                return periods._replace(labels=[str(day) for day in days])
+    return periods
+
+
+def to_dates(times: Any) -> list[dt.date]:
+    """The core's times as dates."""
+    return list(np.asarray(times, "datetime64[us]").astype("datetime64[D]").tolist())
+
+
+def to_frame(table: CoreTable, backend: Backend, segment_types: dict[str, str]) -> Any:
+    """Make a frame of a core table, with dates, and with segments of their original types."""
+    import narwhals as nw
+
+    columns = {}
+    for name, kind, values, texts in table:
+        is_segment = kind in ("text", "series") and name in segment_types
+        labels = Labels(
+            backend,
+            id_type=segment_types[name] if is_segment else "String",
+            time_type="Datetime" if backend == "pandas" else "Date",
+        )
+        column = labels._column("series" if is_segment else kind, values, texts, False)
+        columns[name] = column.to_native()
+    return nw.from_dict(columns, backend=backend).to_native()
