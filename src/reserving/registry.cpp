@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "forepanel/reserving/chain_ladder.hpp"
+#include "forepanel/reserving/meyers.hpp"
 #include "forepanel/reserving/model.hpp"
 
 namespace forepanel {
@@ -20,10 +21,9 @@ ReserveEntry entry() {
 
 std::span<const ReserveEntry> reserve_models() {
   static const std::vector<ReserveEntry> entries = {
-      entry<Mack>(),
-      entry<ChainLadder>(),
-      entry<BornhuetterFerguson>(),
-      entry<CapeCod>(),
+      entry<Mack>(),    entry<ChainLadder>(), entry<BornhuetterFerguson>(),
+      entry<CapeCod>(), entry<ChainLadder>(), entry<BornhuetterFerguson>(),
+      entry<CapeCod>(), entry<MeyersCsr>(),   entry<MeyersCcl>(),
   };
   return entries;
 }
