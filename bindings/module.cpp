@@ -14,6 +14,7 @@ void bind_scoring(nb::module_& m);
 void bind_significance(nb::module_& m);
 void bind_stacking(nb::module_& m);
 void bind_pipeline(nb::module_& m);
+void bind_ranked_board(nb::module_& m);
 void bind_validation(nb::module_& m);
 void bind_conformal(nb::module_& m);
 void bind_conformal_transfer(nb::module_& m);
@@ -55,6 +56,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_significance(m);
   bind_stacking(m);
   bind_pipeline(m);
+  bind_ranked_board(m);
   bind_validation(m);
   bind_conformal(m);
   bind_conformal_transfer(m);

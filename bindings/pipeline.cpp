@@ -22,6 +22,8 @@ void bind_pipeline(nb::module_& m) {
       .def_ro("history", &Run::history)
       .def("forecast", [](const Run& self) { return to_python(self.forecast); })
       .def("leaderboard", [](const Run& self) { return to_python(self.leaderboard); })
+      .def("backtests",
+           [](const Run& self) { return to_python(work([&] { return self.backtests(); })); })
       .def("notes", [](const Run& self) { return to_python(self.notes); })
       .def("summary", [](const Run& self) { return to_python(self.summary); });
 

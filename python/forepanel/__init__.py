@@ -84,6 +84,8 @@ from forepanel.scoring import ForecastPanel as ForecastPanel
 from forepanel.scoring import HoldoutCells as HoldoutCells
 from forepanel.scoring import align_panel as align_panel
 from forepanel.scoring import leaderboard as leaderboard
+from forepanel.scoring.comparison import Comparison as Comparison
+from forepanel.scoring.comparison import compare as compare
 from forepanel.scoring.significance import diebold_mariano as diebold_mariano
 from forepanel.scoring.significance import model_confidence_set as model_confidence_set
 from forepanel.scoring.stacking import StackingResult as StackingResult

@@ -235,6 +235,8 @@ class RunOptions(TypedDict, total=False):
     """Coverage of each interval, in percent."""
     models: Sequence[str]
     """The models to compare. Default: all that suit."""
+    save_backtests: bool
+    """Keep each model's backtest forecasts, to compare with other tools."""
     freq: str | None
     """Spacing of the rows, such as 15min, h, D, B, W, MS, ME, QS or YS. Default: inferred."""
     season_length: int | None

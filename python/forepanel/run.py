@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from forepanel._frames import LongTable
     from forepanel._option_types import RunOptions
 
-_SETTINGS = [option for option in _core.run_options() if option["name"] != "horizon"]
+_SETTINGS = [o for o in _core.run_options() if o["name"] not in ("horizon", "cutoffs")]
 
 
 class Run(Saveable):
@@ -43,6 +44,15 @@ class Run(Saveable):
     def leaderboard(self) -> Any:
         """The models' backtest scores on the cells that they share, best first."""
         return self._labels.to_frame(self._run.leaderboard(), rename=False)
+
+    @cached_property
+    def backtests(self) -> Any:
+        """``unique_id``, ``ds``, ``cutoff``, ``y`` and each model's forecasts, for `compare`.
+
+        Without ``save_backtests=True``, or after loading, the first use runs the backtests again.
+        """
+        labels = replace(self._labels, id_col="unique_id", time_col="ds", target_col="y")
+        return labels.to_frame(self._run.backtests(), is_utc=self._run.history.calendar.is_utc)
 
     @cached_property
     def notes(self) -> Any:
@@ -110,6 +120,7 @@ def forecast(
     known_future: Sequence[str] = (),
     historical: Sequence[str] = (),
     future: Any = None,
+    cutoffs: Iterable[Any] = (),
     progress: Callable[[str, float], None] | None = None,
     **options: Unpack[RunOptions],
 ) -> Run:
@@ -130,6 +141,9 @@ def forecast(
     future : DataFrame, optional
         The known-future columns by id and time; without an id column its rows serve all series.
         Default: the rows of `data` after each series' last value.
+    cutoffs : iterable of dates or integers
+        The last training time of each backtest. Default: up to 20 that count back from each
+        series' end.
     progress : callable, optional
         Called with the name of each stage and the share of the job that is done.
     {options}
@@ -142,7 +156,9 @@ def forecast(
     from forepanel._columns import infer_columns
     from forepanel._frames import as_frame, covariate_roles, to_long_table
 
-    settings = {"horizon": horizon, **options}
+    if isinstance(cutoffs, str) or not isinstance(cutoffs, Iterable):
+        cutoffs = [cutoffs]
+    settings = {"horizon": horizon, "cutoffs": [str(time) for time in cutoffs], **options}
     roles = covariate_roles(known_future=known_future, historical=historical)
     if isinstance(data, ForecastFrame):
         columns = {"id_col": id_col, "time_col": time_col, "target_col": target_col}

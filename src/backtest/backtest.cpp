@@ -26,7 +26,7 @@ struct Runner {
   }
 
   [[nodiscard]] std::size_t cutoff(std::size_t i, std::size_t window) const {
-    return plan.train_length(panel.length(i), window);
+    return plan.train_length(panel, i, window);
   }
 
   template <class Range>
@@ -62,6 +62,10 @@ struct Runner {
     return {std::move(series), std::move(fitted)};
   }
 
+  /// When a shared model is fitted, in any order.
+  [[nodiscard]] std::vector<Time> rolling_moments() const;
+  [[nodiscard]] std::vector<Time> fixed_moments() const;
+
   Failures run_local() const;
   Failures run_shared() const;
 };
@@ -70,7 +74,8 @@ Failures Runner::run_local() const {
   Failures failures;
   std::vector<std::pair<Series, FittedPtr>> cohorts;  // Series that were fitted together.
   for (std::size_t window = 0; window < plan.n_windows(); ++window) {
-    if (is_refit(window)) cohorts.clear();
+    // Series may leave a fixed plan at any window, which a cohort cannot follow.
+    if (is_refit(window) || !plan.fixed.empty()) cohorts.clear();
     std::vector<bool> is_served(panel.n_series());
     std::erase_if(cohorts, [&](auto& cohort) {
       auto& [series, fitted] = cohort;
@@ -100,7 +105,7 @@ Failures Runner::run_local() const {
   return failures;
 }
 
-Failures Runner::run_shared() const {
+std::vector<Time> Runner::rolling_moments() const {
   std::vector<Time> wanted;
   for (const Era& era : find_eras(panel, plan.horizon)) {
     // An era too young for the first windows is fitted at the first one that it can supply.
@@ -116,6 +121,26 @@ Failures Runner::run_shared() const {
               : era.moment - static_cast<Time>(plan.held_out[window]));
     }
   }
+  return wanted;
+}
+
+std::vector<Time> Runner::fixed_moments() const {
+  std::vector<Time> wanted;
+  for (std::size_t window = 0; window < plan.n_windows(); ++window) {
+    if (!wanted.empty() && !is_refit(window)) continue;
+    std::optional<Time> earliest;
+    for (std::size_t i = 0; i < panel.n_series(); ++i) {
+      if (cutoff(i, window) < min_length) continue;
+      const Time moment = moment_after(panel, i, cutoff(i, window));
+      earliest = std::min(earliest.value_or(moment), moment);
+    }
+    if (earliest) wanted.push_back(*earliest);
+  }
+  return wanted;
+}
+
+Failures Runner::run_shared() const {
+  std::vector<Time> wanted = plan.fixed.empty() ? rolling_moments() : fixed_moments();
   std::ranges::sort(wanted);
   wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
 
@@ -190,7 +215,11 @@ Failures backtest(const Model& model, const Panel& panel, const Plan& plan, std:
 }
 
 Panel history_at(const Panel& panel, const Plan& plan, std::size_t window) {
-  return panel.drop_last(plan.held_out[window]);
+  std::vector<Slice> slices(panel.n_series());
+  for (std::size_t i = 0; i < slices.size(); ++i) {
+    slices[i] = {i, 0, plan.train_length(panel, i, window)};
+  }
+  return panel.slice(slices);
 }
 
 }  // namespace forepanel

@@ -16,6 +16,13 @@ Plan Plan::rolling(std::size_t horizon, std::size_t n_windows, std::size_t step)
   return plan;
 }
 
+std::size_t Plan::train_length(const Panel& panel, std::size_t series, std::size_t window) const {
+  if (fixed.empty()) return train_length(panel.length(series), window);
+  const std::size_t rows = panel.rows_until(series, fixed[window]);
+  if (window > 0 && rows == panel.rows_until(series, fixed[window - 1])) return 0;
+  return rows + horizon <= panel.length(series) ? rows : 0;
+}
+
 std::size_t auto_step(std::size_t length, std::size_t horizon, std::size_t n_windows) {
   const std::size_t room = length / 2 > horizon ? length / 2 - horizon : 0;
   return std::max<std::size_t>(std::min(room / (n_windows > 1 ? n_windows - 1 : 1), horizon), 1);

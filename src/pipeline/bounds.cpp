@@ -32,19 +32,22 @@ Calibration::Calibration(const Panel& panel, const Setup& setup, const Trial* tr
   }
   if (trial == nullptr || !moment) return;
   const Plan& plan = setup.plan;
-  std::vector<std::size_t> unknown(panel.n_series());  // Rows after the moment.
-  for (std::size_t i = 0; i < unknown.size(); ++i) {
-    unknown[i] = panel.length(i) - rows_known(panel, i, *moment);
+  std::vector<std::size_t> known(panel.n_series());  // Rows up to the moment.
+  Array<std::size_t, 2> trained({panel.n_series(), plan.n_windows()}, 0);
+  for (std::size_t i = 0; i < known.size(); ++i) {
+    known[i] = rows_known(panel, i, *moment);
+    for (std::size_t w = 0; w < plan.n_windows(); ++w)
+      trained(i, w) = plan.train_length(panel, i, w);
   }
-  parallel_each(plan.horizon, grain_for(unknown.size() * plan.n_windows()), [&](std::size_t h) {
+  parallel_each(plan.horizon, grain_for(known.size() * plan.n_windows()), [&](std::size_t h) {
     std::vector<double> sizes;
     double n_independent = 0;
-    for (std::size_t i = 0; i < unknown.size(); ++i) {
-      const auto is_known = [&](std::size_t held_out) { return held_out > unknown[i] + h; };
-      const auto n_known =
-          std::ranges::partition_point(plan.held_out, is_known) - plan.held_out.begin();
+    for (std::size_t i = 0; i < known.size(); ++i) {
       const std::size_t before = sizes.size();
-      append_known(sizes, trial->errors[i][h].first(static_cast<std::size_t>(n_known)));
+      for (std::size_t w = 0; w < plan.n_windows(); ++w) {
+        const float size = trial->errors(i, h, w);
+        if (!std::isnan(size) && trained(i, w) + h < known[i]) sizes.push_back(size);
+      }
       n_independent += independent(sizes.size() - before, h);
     }
     for (std::size_t k = 0; k < pooled_.extent(1); ++k) {

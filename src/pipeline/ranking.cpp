@@ -2,20 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
+#include "forepanel/scoring/ranked_board.hpp"
 
 namespace forepanel {
-namespace {
-
-Order order_by(const std::vector<double>& scores) {
-  Order order(scores.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(
-      order, {}, [&](std::size_t k) { return std::isnan(scores[k]) ? infinity : scores[k]; });
-  return order;
-}
-
-}  // namespace
 
 Ranking::Ranking(const std::vector<Trial>& trials, Notes& notes) : trials_(trials) {
   std::vector<ScoredPtr> scored;
@@ -39,77 +29,51 @@ Ranking::Ranking(const std::vector<Trial>& trials, Notes& notes) : trials_(trial
   }
 }
 
-std::vector<double> Ranking::means(const ForecastPanel& panel, std::string_view score) const {
-  std::vector<double> values;
-  values.reserve(rows_.size());
-  for (const auto& row : rows_) {
-    values.push_back(row ? panel.total(panel[score], *row).per_cell() : not_a_number);
-  }
-  return values;
-}
-
 Table Ranking::board() const {
-  const std::vector<double> mase = means(aligned_, "mase");
-  const Order order = order_by(mase);
-  const auto sorted = [&](const auto& value_of) {
-    std::vector<decltype(value_of(0))> column;
-    column.reserve(order.size());
-    for (const std::size_t k : order) column.push_back(value_of(k));
-    return column;
-  };
-  Table table;
-  table.add_integers("rank", sorted([&](std::size_t k) -> std::int64_t {
-                       return 1 + std::ranges::count_if(mase, [&](double other) {
-                                return other < mase[k] ||
-                                       (std::isnan(mase[k]) && !std::isnan(other));
-                              });
-                     }));
-  table.add_texts("model",
-                  sorted([&](std::size_t k) { return std::string(trials_[k].model->name()); }));
-  for (const char* score : {"mase", "scaled_pinball", "scaled_crps", "pinball", "crps"}) {
-    const std::vector<double> values = means(aligned_, score);
-    table.add_reals(score, sorted([&](std::size_t k) { return values[k]; }));
-  }
-  const std::vector<double> squared = means(aligned_, "squared_error");
-  table.add_reals("rmse", sorted([&](std::size_t k) { return std::sqrt(squared[k]); }));
-  const ScorePanel& panel = aligned_["mase"];
-  const auto shared = [&](std::size_t k) {
-    return static_cast<std::int64_t>(rows_[k] ? aligned_.total(panel, *rows_[k]).n_cells : 0);
-  };
-  table.add_integers("n_cells", sorted(shared));
-  table.add_integers("n_cells_dropped", sorted([&](std::size_t k) {
-                       const auto own = rows_[k] ? panel.entries[*rows_[k]].offered.count() : 0;
-                       return static_cast<std::int64_t>(own) - shared(k);
-                     }));
-  return table;
+  std::vector<std::string> roster;
+  roster.reserve(trials_.size());
+  for (const Trial& trial : trials_) roster.emplace_back(trial.model->name());
+  return ranked_board(aligned_, std::move(roster));
 }
 
 std::optional<Order> Ranking::known_at(Time moment) const {
   // On integer time all series end together, so every outcome is known.
-  const std::vector<double> mase =
-      means(aligned_.cells->calendar.is_dated() ? aligned_.until(moment) : aligned_, "mase");
-  if (std::ranges::all_of(mase, [](double score) { return std::isnan(score); })) return {};
-  return order_by(mase);
+  const std::vector<PointErrors> errors =
+      scaled_errors(aligned_.cells->calendar.is_dated() ? aligned_.until(moment) : aligned_);
+  std::vector<double> scores;
+  scores.reserve(rows_.size());
+  for (const auto& row : rows_) scores.push_back(row ? errors[*row].score() : not_a_number);
+  if (std::ranges::all_of(scores, [](double score) { return std::isnan(score); })) return {};
+  return best_first(scores);
 }
 
 Order Ranking::own(std::size_t series) const {
-  const auto& entries = aligned_["mase"].entries;
+  const auto& absolute = aligned_["absolute_error"].entries;
+  const auto& squared = aligned_["squared_error"].entries;
   const std::size_t begin = aligned_.cells->first_cell_of(series);
   const std::size_t end = aligned_.cells->first_cell_of(series + 1);
-  std::vector<double> totals(trials_.size(), not_a_number);
-  Order members;
+  std::vector<std::pair<std::size_t, std::size_t>> members;  // Trials, and their models.
   for (std::size_t k = 0; k < trials_.size(); ++k) {
-    if (!rows_[k] || trials_[k].model->is_shared()) continue;
-    if (!entries[*rows_[k]].losses || entries[*rows_[k]].offered.count(begin, end) == 0) continue;
-    members.push_back(k);
-    totals[k] = 0;
+    const auto row = rows_[k];
+    if (!row || trials_[k].model->is_shared()) continue;
+    if (absolute[*row].losses && absolute[*row].offered.count(begin, end) > 0)
+      members.emplace_back(k, *row);
   }
-  for (std::size_t cell = begin; cell < end; ++cell) {
-    const auto offers = [&](std::size_t k) { return entries[*rows_[k]].offered.contains(cell); };
-    if (!std::ranges::all_of(members, offers)) continue;
-    for (const std::size_t k : members) totals[k] += (*entries[*rows_[k]].losses)(cell);
+  std::vector<double> scores(trials_.size(), not_a_number);
+  for (const auto& [trial, model] : members) {
+    double errors = 0;
+    double squares = 0;
+    for (std::size_t cell = begin; cell < end; ++cell) {
+      const auto offers = [&](const auto& member) {
+        return absolute[member.second].offered.contains(cell);
+      };
+      if (!std::ranges::all_of(members, offers)) continue;
+      errors += (*absolute[model].losses)(cell);
+      squares += (*squared[model].losses)(cell);
+    }
+    scores[trial] = PointErrors{errors, std::sqrt(squares)}.score();
   }
-  Order order = order_by(totals);
+  Order order = best_first(scores);
   std::erase_if(order, [&](std::size_t k) { return trials_[k].model->is_shared(); });
   return order;
 }

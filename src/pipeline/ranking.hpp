@@ -12,7 +12,7 @@ namespace forepanel {
 /// Positions of trials, best first.
 using Order = std::vector<std::size_t>;
 
-/// Ranks the trials by MASE on the cells that they share. Models without a score come last.
+/// Ranks the trials by `PointErrors::score` on the cells that they share. Those without come last.
 class Ranking {
  public:
   Ranking(const std::vector<Trial>& trials, Notes& notes);
@@ -27,9 +27,6 @@ class Ranking {
   [[nodiscard]] Order own(std::size_t series) const;
 
  private:
-  /// The mean of a score for each trial; NaN where it has none.
-  [[nodiscard]] std::vector<double> means(const ForecastPanel& panel, std::string_view score) const;
-
   const std::vector<Trial>& trials_;
   ForecastPanel aligned_;
   std::vector<std::optional<std::size_t>> rows_;  ///< (trial), its model in `aligned_`

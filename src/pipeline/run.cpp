@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "forepanel/backtest/eras.hpp"
+#include "pipeline/backtest_table.hpp"
 #include "pipeline/covariate_gaps.hpp"
 #include "pipeline/issuer.hpp"
 
@@ -36,6 +37,17 @@ void note_backtests(const Panel& panel, const Setup& setup, const std::vector<Tr
         {"", "short_backtest",
          concat("The series are short, so the backtests cover ", setup.plan.horizon, " of the ",
                 options.horizon, " steps; later bounds are extrapolated.")});
+  }
+  for (std::size_t i = 0; i < panel.n_series() && !setup.plan.fixed.empty(); ++i) {
+    std::size_t n_missed = 0;
+    for (std::size_t w = 0; w < setup.plan.n_windows(); ++w) {
+      n_missed += static_cast<std::size_t>(setup.plan.train_length(panel, i, w) == 0);
+    }
+    if (n_missed == 0) continue;
+    notes.push_back({panel.id(i), "cutoffs_missed",
+                     concat("It misses ", n_missed, " of the ", setup.plan.n_windows(),
+                            " `cutoffs`: each needs a new row up to it and ",
+                            count_of(setup.plan.horizon, "row"), " after it.")});
   }
   for (const Trial& trial : trials) {
     for (const Failure& failure : trial.failures) {
@@ -124,8 +136,21 @@ Run run_forecast(const Panel& history, const RunOptions& options, const Rows* fu
 
   std::ranges::stable_sort(notes, {}, &Note::id);
   report_progress("Done", 1);
-  return {options,         history,          issuer.table(),
+  Run run{options,         history,          issuer.table(),
           ranking.board(), std::move(notes), summarise(panel, options, setup, issuer)};
+  if (options.save_backtests) run.kept_backtests = backtest_table(trials, setup);
+  return run;
+}
+
+Table Run::backtests() const {
+  if (kept_backtests) return *kept_backtests;
+  const ThreadLimit limit(options.threads);
+  RunOptions keeping = options;
+  keeping.save_backtests = true;
+  Notes repeated;
+  const Panel panel = fill_covariate_gaps(history, repeated);
+  const Setup setup = Setup::choose(panel, keeping);
+  return backtest_table(run_trials(panel, setup), setup);
 }
 
 Run run_forecast(const Rows& rows, const RunOptions& options, const Rows* future) {

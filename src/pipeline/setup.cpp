@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "forepanel/models/registry.hpp"
+#include "pipeline/cutoffs.hpp"
 
 namespace forepanel {
 namespace {
@@ -72,6 +73,12 @@ Setup Setup::choose(const Panel& panel, const RunOptions& options) {
        options.models.empty() ? default_roster(panel.calendar()) : options.models) {
     if (std::ranges::find(setup.roster, name, &Model::name) != setup.roster.end()) continue;
     setup.roster.push_back(configure(name, settings));
+  }
+  if (options.save_backtests) setup.kept_levels = interval_quantiles(options.level);
+  if (!options.cutoffs.empty()) {
+    setup.plan = fixed_plan(panel, options.cutoffs, static_cast<std::size_t>(options.horizon));
+    setup.step = least_step(setup.plan, panel.calendar());
+    return setup;
   }
   // A typical series keeps a third of its rows for the first fit, and a window takes at most
   // another third.

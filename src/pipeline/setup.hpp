@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "forepanel/backtest/plan.hpp"
@@ -13,8 +14,9 @@ namespace forepanel {
 struct Setup {
   std::vector<ModelPtr> roster;  ///< In order of preference, for series that no backtest informs.
   Plan plan;                     ///< Its horizon is shorter than the job's on a short panel.
-  std::size_t step = 1;          ///< Between the plan's cutoffs.
+  std::size_t step = 1;          ///< The least between two of the plan's cutoffs.
   bool has_covariates = false;   ///< Or holidays.
+  std::optional<std::vector<double>> kept_levels;  ///< Of the quantiles, if forecasts are kept.
 
   [[nodiscard]] static Setup choose(const Panel& panel, const RunOptions& options);
 

@@ -16,6 +16,8 @@ struct Trial {
   ScoredPtr scored;
   Array<float, 3> errors;  ///< (series, step, window), by `Spread::measure`; NaN if absent
   Failures failures;
+  /// (column, cell): the mean, the median and `Setup::kept_levels`. Empty unless they are kept.
+  Array<double, 2> forecasts;
 };
 
 /// Backtests every model of the roster on the same cells.

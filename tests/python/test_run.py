@@ -41,7 +41,7 @@ def test_result_has_the_documented_shape_and_survives_saving(ragged_df, tmp_path
     run = fp.forecast(df, 7, progress=lambda stage, done: stages.append(done))
     assert_complete(run, 6, 7)
     assert list(run.forecast.columns[:4]) == ["shop", "day", "forecast", "forecast-median"]
-    assert run.leaderboard["mase"].is_monotonic_increasing
+    assert run.leaderboard["score"].is_monotonic_increasing
     assert run.leaderboard["model"].iloc[-1] == "naive"
     assert run.summary["winners"] == {run.leaderboard["model"].iloc[0]: 6}
     assert stages == sorted(stages)

@@ -22,6 +22,7 @@ struct Issued {
 /// The model is fitted at the first window and then at every `refit_every`-th (0 for never); in
 /// between it advances over the new rows. A young series joins at the first window that leaves it
 /// enough rows. A shared model serves a cutoff only if it was fitted on rows dated up to it.
+/// On a fixed plan, a model of single series is fitted at every window.
 ///
 /// `receive` may be called from several threads at once, never twice for one series and window.
 /// Returns why series were left out of windows for which they were long enough: the first

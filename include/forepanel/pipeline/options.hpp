@@ -17,6 +17,8 @@ struct RunOptions {
   int horizon = 0;
   std::vector<double> level = {80, 95};
   std::vector<std::string> models;
+  std::vector<std::string> cutoffs;
+  bool save_backtests = false;
   PanelOptions panel;
   std::optional<std::string> country;
   bool allow_negative = false;
@@ -28,6 +30,11 @@ struct RunOptions {
     visit("level", self.level, Rule{.low = 1, .high = 100, .high_open = true},
           "Coverage of each interval, in percent.");
     visit("models", self.models, any_value(), "The models to compare. Default: all that suit.");
+    visit("cutoffs", self.cutoffs, any_value(),
+          "The last training time of each backtest: ISO dates or integer steps. Default: up to 20 "
+          "that count back from each series' end.");
+    visit("save_backtests", self.save_backtests, any_value(),
+          "Keep each model's backtest forecasts, to compare with other tools.");
     PanelOptions::options(self.panel, visit);
     visit("country", self.country, any_value(),
           "Country whose public holidays to learn, such as US, or US-CA for one state.");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "forepanel/core/saved.hpp"
 #include "forepanel/core/table.hpp"
 #include "forepanel/panel/note.hpp"
@@ -17,6 +19,11 @@ struct Run {
   Table leaderboard;  ///< A row for each model, best first.
   Notes notes;        ///< Every fallback; those on the whole panel first, then by series.
   Value summary;      ///< What was inferred and chosen.
+  std::optional<Table> kept_backtests;  ///< With `save_backtests`. A saved run does not hold them.
+
+  /// `id`, `time`, `cutoff`, `target` and, for each model, its mean, median and own bounds, named
+  /// as in `forecast`. Unless they were kept, the backtests are run again.
+  [[nodiscard]] Table backtests() const;
 
   [[nodiscard]] Saved save() const;
   [[nodiscard]] static Run load(const Saved& saved);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,9 +11,10 @@ import typer
 import forepanel
 from forepanel import _core
 from forepanel.cli import source
+from forepanel.cli.board import show_board
 from forepanel.cli.flags import described, given_options, respell, split_list, with_flags
 from forepanel.cli.folder import OutputFolder
-from forepanel.cli.terminal import count_of, progress_bar, show_facts, show_table
+from forepanel.cli.terminal import count_of, progress_bar, show_facts
 from forepanel.errors import OptionError
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ _FILES = {
     "notes.csv": b"code,message",
     "run.fpl": b"\x89FPL",
 }
-_BOARD_COLUMNS = ("rank", "model", "mase", "scaled_pinball", "scaled_crps", "n_cells")
+_BACKTESTS = {"backtests.csv": b"-median"}
 _NOTE_KINDS_SHOWN = 5
 
 
@@ -64,7 +66,8 @@ def command(
     from forepanel._files import read_future, read_table
 
     options = given_options(_OPTIONS, {"horizon": horizon, **flags})
-    folder = OutputFolder(out, _FILES, source=file)
+    files = _FILES | (_BACKTESTS if options.get("save_backtests") else {})
+    folder = OutputFolder(out, files, source=file)
     formats = {"encoding": encoding, "date_format": date_format, "decimal": decimal}
     known, past = split_list(known_future), split_list(historical)
     if future and not known:
@@ -93,11 +96,13 @@ def command(
             **options,
         )
         report("writing", 1)
-        notes = _write(folder, run, table, set(context.params))
-    _show(run, table, notes, out)
+        notes = _write(folder, run, table, set(context.params), files)
+    _show(run, table, notes, f"{', '.join(files)} in {out}")
 
 
-def _write(folder: OutputFolder, run: Run, table: Table, flags: set[str]) -> pl.DataFrame:
+def _write(
+    folder: OutputFolder, run: Run, table: Table, flags: set[str], files: Container[str]
+) -> pl.DataFrame:
     """Write the run's files, and return its notes together with those on the files."""
     import polars as pl
 
@@ -117,11 +122,13 @@ def _write(folder: OutputFolder, run: Run, table: Table, flags: set[str]) -> pl.
         write_csv(run.forecast, staging / "forecast.csv")
         write_csv(run.leaderboard, staging / "leaderboard.csv")
         write_csv(notes, staging / "notes.csv")
+        if "backtests.csv" in files:
+            write_csv(run.backtests, staging / "backtests.csv")
         run.save(staging / "run.fpl")
     return notes
 
 
-def _show(run: Run, table: Table, notes: pl.DataFrame, out: Path) -> None:
+def _show(run: Run, table: Table, notes: pl.DataFrame, written: str) -> None:
     summary = run.summary
     season = summary["season_length"]
     facts = [
@@ -136,12 +143,10 @@ def _show(run: Run, table: Table, notes: pl.DataFrame, out: Path) -> None:
         ),
     ]
     show_facts(facts)
-    show_table({name: run.leaderboard[name].to_list() for name in _BOARD_COLUMNS})
+    show_board(run.leaderboard)
 
     winners = ", ".join(f"{name} for {n:,} series" for name, n in summary["winners"].items() if n)
-    show_facts(
-        [("Forecast", winners), *_note_kinds(notes), ("Wrote", f"{', '.join(_FILES)} in {out}")]
-    )
+    show_facts([("Forecast", winners), *_note_kinds(notes), ("Wrote", written)])
 
 
 def _unused(table: Table) -> list[tuple[str, str]]:

@@ -1,0 +1,88 @@
+"""From a path to a typed backtest table, or to the history behind one."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import polars as pl
+
+from forepanel._columns import Columns, listed
+from forepanel._files.cells import Cells
+from forepanel._files.layout import without_empty
+from forepanel._files.numbers import is_number, read_numbers
+from forepanel._files.table import Table, _dated_rows, _read_cells, _read_ids, read_table
+from forepanel.errors import DataError
+from forepanel.scoring.layouts import KEYS, find_layout
+
+
+def read_backtests(
+    path: Path,
+    given: dict[str, str | None],
+    *,
+    encoding: str | None = None,
+    date_format: str | None = None,
+    decimal: str | None = None,
+) -> Table:
+    """Read a backtest table, and give its keys their usual names. `given` names other ones."""
+    try:
+        cells = without_empty(_read_cells(path, encoding))
+        layout = find_layout(cells.frame.columns, given)
+        keys = layout.keys
+        cells, times, cutoffs = _both_times(cells, keys, date_format)
+        columns = {"ds": times, "cutoff": cutoffs}
+        if "unique_id" in keys:
+            columns["unique_id"] = _read_ids(cells, keys["unique_id"])
+        for name in filter(None, (layout.model, layout.draw)):
+            columns[name] = _read_ids(cells, name)
+        texts = [name for name in layout.values if _is_text(cells.frame[name])]
+        if texts:
+            cells.notes.append(("columns_unused", f"{listed(texts)} cannot be forecasts: left out"))
+        numbers = {"y": keys["y"]} | {name: name for name in layout.values if name not in texts}
+        for name, own in numbers.items():
+            columns[name] = read_numbers(cells, own, decimal, lambda row: "")
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+    return Table(pl.DataFrame(columns), Columns(KEYS[0], "ds", "y", tuple(texts)), cells.notes)
+
+
+def read_history(path: Path, given: dict[str, str | None], **formats: str | None) -> Table:
+    """Read the training data. Of the columns that `given` names, it need not have any."""
+    try:
+        present = (
+            _read_cells(path, formats["encoding"]).frame.columns if any(given.values()) else []
+        )
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+    own = {option: name for option, name in given.items() if name in present}
+    table = read_table(path, numeric=(), **own, **formats)
+    found = table.columns
+    names = {"unique_id": found.id, "ds": found.time, "y": found.target}
+    frame = pl.DataFrame({key: table.frame[name] for key, name in names.items() if name})
+    return Table(frame, found, table.notes)
+
+
+def _both_times(
+    cells: Cells, keys: dict[str, str], date_format: str | None
+) -> tuple[Cells, pl.Series, pl.Series]:
+    """The rows of data, their times and their cutoffs."""
+    cells, times = _dated_rows(cells, Columns(None, keys["ds"], keys["y"], ()), date_format)
+    written = [cells.frame[keys[key]].alias(keys["cutoff"]) for key in ("cutoff", "ds")]
+    n_rows = len(times)
+    if any(column.dtype != pl.String for column in written):
+        return (
+            cells,
+            times,
+            _dated_rows(cells, Columns(None, keys["cutoff"], "", ()), date_format)[1],
+        )
+    # A few cutoffs alone rarely show their format, so they are read together with the times.
+    both = Cells(pl.concat(written).to_frame(), lambda row: cells.place(row % n_rows))
+    _, read = _dated_rows(both, Columns(None, keys["cutoff"], "", ()), date_format)
+    return cells, read[n_rows:], read[:n_rows]
+
+
+def _is_text(column: pl.Series) -> bool:
+    """Whether a column has values, and no number among the first thousand."""
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return not (column.dtype.is_numeric() or column.dtype == pl.Null)
+    values = column.drop_nulls().cast(pl.String).unique(maintain_order=True).head(1000)
+    return len(values) > 0 and not is_number(values).any()

@@ -1,0 +1,268 @@
+#include "forepanel/scoring/ranked_board.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include "forepanel/scoring/rules.hpp"
+#include "forepanel/scoring/significance.hpp"
+
+namespace forepanel {
+namespace {
+
+/// The errors behind the ranking, scaled or not.
+class Basis {
+ public:
+  Basis(const ForecastPanel& panel, bool is_scaled)
+      : panel_(panel),
+        is_scaled_(is_scaled),
+        absolute_(panel[is_scaled ? "mase" : "absolute_error"]),
+        squared_(panel["squared_error"]) {}
+
+  [[nodiscard]] const ScorePanel& absolute() const { return absolute_; }
+
+  [[nodiscard]] PointErrors errors(std::size_t model) const {
+    const ScoreSum total = panel_.total(absolute_, model);
+    if (total.n_cells == 0) return {};
+    double sum = 0;
+    for (std::size_t group = 0; group < n_groups(); ++group) {
+      const ScoreSum squares = squares_of(model, group);
+      sum += std::sqrt(squares.sum * static_cast<double>(squares.n_cells));
+    }
+    return {total.per_cell(), sum / static_cast<double>(total.n_cells)};
+  }
+
+  /// A panel with one score, `score`: each cell's first-order share of `PointErrors::score`. Its
+  /// mean is that score, so paired tests on it give the standard errors of the delta method.
+  [[nodiscard]] ForecastPanel linearised() const {
+    ForecastPanel linear = panel_;
+    ScorePanel shares = absolute_;
+    shares.score = {"score", panel_["absolute_error"].score.kind, {}};
+    for (std::size_t model = 0; model < shares.entries.size(); ++model) {
+      if (shares.entries[model].is_member) shares.entries[model].losses = shares_of(model);
+    }
+    linear.scores = {std::move(shares)};
+    return linear;
+  }
+
+ private:
+  /// A root is taken over each series if scaled, and else over the whole panel.
+  [[nodiscard]] std::size_t n_groups() const { return is_scaled_ ? panel_.cells->n_cohorts() : 1; }
+
+  template <class Visit>
+  void each_cell(std::size_t model, std::size_t group, const Visit& visit) const {
+    const HoldoutCells& cells = *panel_.cells;
+    const Array<double, 1>& absolute = *absolute_.entries[model].losses;
+    const Array<double, 1>& squared = *squared_.entries[model].losses;
+    const std::size_t end = is_scaled_ ? cells.first_window[group + 1] : cells.n_windows();
+    for (std::size_t w = cells.first_window[group]; w < end; ++w) {
+      const double scale = is_scaled_ ? cells.scales[w] : 1;
+      const double squared_scale = is_scaled_ ? cells.rms_scales[w] * cells.rms_scales[w] : 1;
+      for (std::size_t cell = cells.first_cell[w]; cell < cells.first_cell[w + 1]; ++cell) {
+        if (!absolute_.cells.contains(cell)) continue;
+        visit(cell, absolute(cell) / scale, squared(cell) / squared_scale);
+      }
+    }
+  }
+
+  [[nodiscard]] ScoreSum squares_of(std::size_t model, std::size_t group) const {
+    ScoreSum total;
+    each_cell(model, group, [&](std::size_t, double, double square) {
+      total.sum += square;
+      ++total.n_cells;
+    });
+    return total;
+  }
+
+  [[nodiscard]] LossColumn shares_of(std::size_t model) const {
+    const auto ratio = [](double part, double whole) { return whole > 0 ? part / whole : 0; };
+    const PointErrors whole = errors(model);
+    const double score = whole.score();
+    auto shares = std::make_shared<Array<double, 1>>(Shape<1>{panel_.cells->n_cells()}, 0);
+    for (std::size_t group = 0; group < n_groups(); ++group) {
+      const double root = std::sqrt(squares_of(model, group).per_cell());
+      each_cell(model, group, [&](std::size_t cell, double absolute, double square) {
+        const double of_root = (root + ratio(square, root)) / 2;
+        const double share = (ratio(absolute, whole.of_median) + ratio(of_root, whole.of_mean)) / 2;
+        (*shares)(cell) = std::isinf(score) ? score : score * share;
+      });
+    }
+    return shares;
+  }
+
+  const ForecastPanel& panel_;
+  bool is_scaled_;
+  const ScorePanel& absolute_;
+  const ScorePanel& squared_;
+};
+
+/// How a model stands against the best.
+struct Gap {
+  double se = not_a_number;
+  double p_value = not_a_number;
+  std::string verdict = "unranked";
+  std::string detail = "there is no point forecast on the shared cells";
+};
+
+/// All pairs are tested and adjusted together, since the best was picked from the same cells.
+std::vector<Gap> gaps_to(std::size_t best, const ForecastPanel& panel, const Basis& basis) {
+  std::vector<Gap> gaps(panel.models.size());
+  gaps[best] = {.verdict = "best", .detail = ""};
+  if (panel.members(basis.absolute()).size() < 2) return gaps;
+  const Table pairs = diebold_mariano(basis.linearised(), "score");
+  for (std::size_t row = 0; row < pairs.n_rows(); ++row) {
+    std::string_view first = pairs["model"].text(row);
+    std::string_view rival = pairs["other"].text(row);
+    if (rival == panel.models[best]) std::swap(first, rival);
+    if (first != panel.models[best]) continue;
+    const std::string_view status = pairs["status"].text(row);
+    const char* tested = pairs["better"].text(row).empty() ? "within_noise" : "worse";
+    const char* untested = status == "tie" ? "tie" : "cannot_tell";
+    const auto model = std::find(panel.models.begin(), panel.models.end(), rival);
+    gaps[static_cast<std::size_t>(model - panel.models.begin())] = {
+        pairs["se_per_cell"].reals[row], pairs["p_holm"].reals[row],
+        status == "tested" ? tested : untested, std::string(pairs["detail"].text(row))};
+  }
+  return gaps;
+}
+
+/// The rows of the board. A model that the panel lacks has no position in it.
+struct Places {
+  std::vector<std::string> names;
+  std::vector<std::optional<std::size_t>> models;
+
+  template <class T, class ValueOf>
+  [[nodiscard]] std::vector<T> column(const T& otherwise, const ValueOf& value_of) const {
+    std::vector<T> values;
+    values.reserve(models.size());
+    for (const auto& model : models) values.push_back(model ? T(value_of(*model)) : otherwise);
+    return values;
+  }
+
+  template <class ValueOf>
+  [[nodiscard]] std::vector<double> reals(const ValueOf& value_of) const {
+    return column(not_a_number, value_of);
+  }
+};
+
+Places places_of(const ForecastPanel& panel, std::vector<std::string> names,
+                 const std::vector<double>& scores) {
+  Places given{std::move(names), {}};
+  for (const std::string& name : given.names) {
+    const auto found = std::ranges::find(panel.models, name);
+    given.models.emplace_back();
+    if (found != panel.models.end()) given.models.back() = found - panel.models.begin();
+  }
+  Places sorted;
+  for (const std::size_t k : best_first(given.reals([&](std::size_t m) { return scores[m]; }))) {
+    sorted.names.push_back(given.names[k]);
+    sorted.models.push_back(given.models[k]);
+  }
+  return sorted;
+}
+
+std::vector<std::int64_t> ranks_of(const std::vector<double>& sorted) {
+  std::vector<std::int64_t> ranks;
+  for (std::size_t k = 0; k < sorted.size(); ++k) {
+    const bool is_tied = k > 0 && (sorted[k] == sorted[k - 1] || std::isnan(sorted[k - 1]));
+    ranks.push_back(is_tied ? ranks.back() : static_cast<std::int64_t>(k + 1));
+  }
+  return ranks;
+}
+
+void add_scores(Table& table, const ForecastPanel& panel, const Places& places) {
+  const auto means = [&](const ScorePanel& score) {
+    return places.reals([&](std::size_t m) { return panel.total(score, m).per_cell(); });
+  };
+  const std::vector<PointErrors> scaled = scaled_errors(panel);
+  table.add_reals("mase", places.reals([&](std::size_t m) { return scaled[m].of_median; }));
+  table.add_reals("pooled_rmsse", places.reals([&](std::size_t m) { return scaled[m].of_mean; }));
+  table.add_reals("mae", means(panel["absolute_error"]));
+  std::vector<double> rmse = means(panel["squared_error"]);
+  for (double& value : rmse) value = std::sqrt(value);
+  table.add_reals("rmse", std::move(rmse));
+  for (const ScorePanel& score : panel.scores) {
+    if (score.score.kind->axis == Axis::point || panel.members(score).empty()) continue;
+    table.add_reals(score.score.name, means(score));
+  }
+}
+
+}  // namespace
+
+double PointErrors::score() const { return std::sqrt(of_median) * std::sqrt(of_mean); }
+
+std::vector<PointErrors> scaled_errors(const ForecastPanel& panel) {
+  const Basis basis(panel, true);
+  std::vector<PointErrors> errors(panel.models.size());
+  for (std::size_t model = 0; model < errors.size(); ++model) errors[model] = basis.errors(model);
+  return errors;
+}
+
+std::vector<std::size_t> best_first(std::span<const double> scores) {
+  std::vector<std::size_t> order(scores.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) {
+    return scores[a] < scores[b] || (std::isnan(scores[b]) && !std::isnan(scores[a]));
+  });
+  return order;
+}
+
+Table ranked_board(const ForecastPanel& panel, std::vector<std::string> models) {
+  const bool is_scaled = panel["mase"].cells.count() > 0;
+  const Basis basis(panel, is_scaled);
+  std::vector<double> scores(panel.models.size());
+  for (std::size_t m = 0; m < scores.size(); ++m) scores[m] = basis.errors(m).score();
+  if (models.empty()) models = panel.models;
+  const Places places = places_of(panel, std::move(models), scores);
+  const std::vector<double> sorted = places.reals([&](std::size_t m) { return scores[m]; });
+  const auto best = places.models.front();
+  const std::vector<Gap> gaps = best && !std::isnan(sorted[0]) ? gaps_to(*best, panel, basis)
+                                                               : std::vector<Gap>(scores.size());
+
+  Table table;
+  table.add_integers("rank", ranks_of(sorted));
+  table.add_texts("model", places.names);
+  table.add_reals("score", sorted);
+  table.add_reals("behind", places.reals([&](std::size_t m) { return scores[m] - sorted[0]; }));
+  table.add_reals("se", places.reals([&](std::size_t m) { return gaps[m].se; }));
+  table.add_reals("p_value", places.reals([&](std::size_t m) { return gaps[m].p_value; }));
+  table.add_texts("verdict",
+                  places.column(Gap().verdict, [&](std::size_t m) { return gaps[m].verdict; }));
+  add_scores(table, panel, places);
+  const ScorePanel& cells = basis.absolute();
+  const auto shared = [&](std::size_t m) {
+    return cells.entries[m].is_member ? cells.cells.count() : 0;
+  };
+  table.add_integers("n_cells", places.column(std::int64_t{0}, shared));
+  table.add_integers("n_cells_dropped", places.column(std::int64_t{0}, [&](std::size_t m) {
+    return cells.entries[m].offered.count() - shared(m);
+  }));
+  const bool has_history = std::ranges::any_of(panel.cells->n_train, [](auto n) { return n >= 0; });
+  const char* lack = has_history ? "na: no_scale" : "na: no_history";
+  table.add_texts("scaled_status",
+                  std::vector<std::string>(sorted.size(), is_scaled ? "scored" : lack));
+  table.add_texts("detail",
+                  places.column(Gap().detail, [&](std::size_t m) { return gaps[m].detail; }));
+  return table;
+}
+
+void scale_young_windows(HoldoutCells& cells, const Panel& history) {
+  std::unordered_map<std::string_view, std::size_t> series;
+  for (std::size_t i = 0; i < history.n_series(); ++i) series.emplace(history.id(i), i);
+  for (std::size_t cohort = 0; cohort < cells.n_cohorts(); ++cohort) {
+    for (std::size_t w = cells.first_window[cohort]; w < cells.first_window[cohort + 1]; ++w) {
+      if (!std::isnan(cells.scales[w]) || cells.n_train[w] < 0) continue;
+      const auto rows = static_cast<std::size_t>(cells.n_train[w]);
+      const auto values = history.values(series.at(cells.ids[cohort])).first(rows);
+      cells.scales[w] = mase_scale(values, 1);
+      cells.rms_scales[w] = rmsse_scales(values, 1, {&rows, 1})[0];
+    }
+  }
+}
+
+}  // namespace forepanel
