@@ -1,6 +1,7 @@
 """Aligning ten models and making their leaderboard, against ibnr."""
 
 import datetime as dt
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -120,7 +121,7 @@ def theirs(cells: str) -> Trial | None:
     if "points" in cells:
         return None
     forecasts = []
-    for frame, arrays in triangles():
+    for frame, arrays in itertools.islice(triangles(), 100):
         excluded = frame.assign(reason="")[:0]
         held_out = HoldoutCells(frame, AS_OF, EVAL_DATE, excluded, ORIGINS, SEGMENTS, "cumulative")
         forecasts += [
@@ -133,4 +134,5 @@ def theirs(cells: str) -> Trial | None:
         run=lambda: leaderboard(align_panel(forecasts)),
         score=totals,
         warm_up=lambda: leaderboard(align_panel(forecasts[:20])),
+        share=100 / 2_000,
     )
