@@ -107,7 +107,9 @@ PairedLosses::PairedLosses(const ForecastPanel& panel, const ScorePanel& score,
 
   by_group = Array<double, 2>({clusters.n_groups(), n}, 0);
   by_cutoff = Array<double, 2>({clusters.n_cutoffs(), n}, 0);
-  group_variance_ = cutoff_variance_ = within_variance_ = Array<double, 2>({n, n}, 0);
+  group_variance_ = Array<double, 2>({n, n}, 0);
+  cutoff_variance_ = Array<double, 2>({n, n}, 0);
+  within_variance_ = Array<double, 2>({n, n}, 0);
   std::vector<std::size_t> row_of_cutoff(clusters.n_cutoffs(), no_row);
   for (std::size_t group = 0; group < clusters.n_groups(); ++group) {
     if (group % 1024 == 0) checkpoint();
