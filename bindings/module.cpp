@@ -22,6 +22,7 @@ void bind_conformal_panels(nb::module_& m);
 void bind_forest(nb::module_& m);
 void bind_diagnostics(nb::module_& m);
 void bind_triangle(nb::module_& m);
+void bind_holdout(nb::module_& m);
 void bind_reserve_fits(nb::module_& m);
 
 namespace {
@@ -64,5 +65,6 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_forest(m);
   bind_diagnostics(m);
   bind_triangle(m);
+  bind_holdout(m);
   bind_reserve_fits(m);
 }
