@@ -2,8 +2,10 @@
 #include <vector>
 
 #include "forepanel/reserving/chain_ladder.hpp"
+#include "forepanel/reserving/clark.hpp"
 #include "forepanel/reserving/meyers.hpp"
 #include "forepanel/reserving/model.hpp"
+#include "forepanel/reserving/odp.hpp"
 
 namespace forepanel {
 namespace {
@@ -21,9 +23,15 @@ ReserveEntry entry() {
 
 std::span<const ReserveEntry> reserve_models() {
   static const std::vector<ReserveEntry> entries = {
-      entry<Mack>(),    entry<ChainLadder>(), entry<BornhuetterFerguson>(),
-      entry<CapeCod>(), entry<ChainLadder>(), entry<BornhuetterFerguson>(),
-      entry<CapeCod>(), entry<MeyersCsr>(),   entry<MeyersCcl>(),
+      entry<Mack>(),
+      entry<ChainLadder>(),
+      entry<BornhuetterFerguson>(),
+      entry<CapeCod>(),
+      entry<MeyersCsr>(),
+      entry<MeyersCcl>(),
+      entry<EnglandVerrallOdp>(),
+      entry<ClarkLikelihood>(),
+      entry<ClarkGrowthCurve>(),
   };
   return entries;
 }
