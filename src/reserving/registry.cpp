@@ -3,6 +3,7 @@
 
 #include "forepanel/reserving/chain_ladder.hpp"
 #include "forepanel/reserving/clark.hpp"
+#include "forepanel/reserving/compartmental.hpp"
 #include "forepanel/reserving/meyers.hpp"
 #include "forepanel/reserving/model.hpp"
 #include "forepanel/reserving/odp.hpp"
@@ -32,6 +33,7 @@ std::span<const ReserveEntry> reserve_models() {
       entry<EnglandVerrallOdp>(),
       entry<ClarkLikelihood>(),
       entry<ClarkGrowthCurve>(),
+      entry<Compartmental>(),
   };
   return entries;
 }
