@@ -2,7 +2,8 @@
 
 #include <tuple>
 
-#include "forepanel/reserving/model.hpp"
+#include "forepanel/reserving/board.hpp"
+#include "progress.hpp"
 #include "support.hpp"
 
 namespace forepanel::bindings {
@@ -78,10 +79,92 @@ nb::dict reserve_model_list() {
   return models;
 }
 
+template <Table (ReserveBook::*Make)() const>
+nb::list table_of(const ReserveBook& book) {
+  return bindings::to_python(work([&] { return (book.*Make)(); }));
+}
+
+void bind_books(nb::module_& m) {
+  nb::class_<ReserveRequest>(m, "ReserveRequest")
+      .def("__init__",
+           [](ReserveRequest* self, std::string model, const nb::dict& options,
+              const std::vector<std::string>& fields) {
+             new (self) ReserveRequest{std::move(model),
+                                       to_options(options),
+                                       {fields.at(0), fields.at(1), fields.at(2)},
+                                       fields.at(3)};
+           })
+      .def_ro("model", &ReserveRequest::model)
+      .def_prop_ro("field", [](const ReserveRequest& self) { return self.fields.losses; })
+      .def("options",
+           [](const ReserveRequest& self) { return bindings::to_python(Value(self.options)); });
+
+  nb::class_<CohortFit>(m, "CohortFit")
+      .def_static("of", &CohortFit::of, nb::call_guard<Work>())
+      .def_ro("triangle", &CohortFit::triangle)
+      .def_ro("request", &CohortFit::request)
+      .def_ro("source", &CohortFit::source)
+      .def("arrays",
+           [](const CohortFit& self) {
+             return ArrayFit{self.fit, self.source.cohort.losses.shape()};
+           })
+      .def("axes",
+           [](const CohortFit& self) {
+             const LossCohort& cohort = self.source.cohort;
+             std::vector<std::string> origins(cohort.n_origins());
+             std::vector<int> lags(cohort.n_steps());
+             for (std::size_t k = 0; k < origins.size(); ++k) origins[k] = origin_label(cohort, k);
+             for (std::size_t k = 0; k < lags.size(); ++k) lags[k] = cohort.lag(k);
+             return nb::make_tuple(origins, lags);
+           })
+      .def("parameters",
+           [](const CohortFit& self) { return bindings::to_python(self.fit->parameters()); })
+      .def("agreement",
+           [](const CohortFit& self) { return work([&] { return require_agreement(*self.fit); }); })
+      .def("book", [](const CohortFit& self, const std::vector<double>& levels) {
+        return work([&] { return ReserveBook(self, levels); });
+      });
+
+  nb::class_<ReserveBook>(m, "ReserveBook")
+      .def_prop_ro("request", &ReserveBook::request)
+      .def("reserves", &table_of<&ReserveBook::reserves>)
+      .def("refusals", &table_of<&ReserveBook::refusals>)
+      .def("factors", &table_of<&ReserveBook::factors>)
+      .def("percentiles", &table_of<&ReserveBook::percentiles>)
+      .def("diagnostics", &table_of<&ReserveBook::diagnostics>)
+      .def("totals",
+           [](const ReserveBook& self) { return bindings::to_python(Value(self.totals())); });
+  m.attr("USUAL_PERCENTILES") = std::vector(usual_percentiles.begin(), usual_percentiles.end());
+  m.def(
+      "fit_book",
+      [](const Triangle& triangle, const ReserveRequest& request, const std::vector<double>& levels,
+         nb::handle progress) {
+        return work([&] {
+          const Monitor monitor({}, progress_to(progress));
+          return ReserveBook(triangle, request, levels);
+        });
+      },
+      "triangle"_a, "request"_a, "levels"_a, "progress"_a.none());
+  m.def("comparable_models", [](const Triangle& triangle, const std::vector<std::string>& fields) {
+    return comparable_models(triangle, {fields.at(0), fields.at(1), fields.at(2)});
+  });
+  m.def(
+      "compare_reserve_models",
+      [](const Triangle& triangle, const std::vector<ReserveRequest>& requests,
+         std::optional<Time> as_of, bool fair, nb::handle progress) {
+        return work([&] {
+          const Monitor monitor({}, progress_to(progress));
+          return compare_reserve_models(triangle, requests, as_of, fair);
+        });
+      },
+      "triangle"_a, "requests"_a, "as_of"_a.none(), "fair"_a, "progress"_a.none());
+}
+
 }  // namespace
 
 void bind_reserve_fits(nb::module_& m) {
   using Rows = std::vector<CellRow>;
+  bind_books(m);
   m.def("reserve_models", &reserve_model_list);
   m.def("fit_reserve", &fit_reserve, "name"_a, "options"_a, "losses"_a, "premium"_a = nb::none(),
         "reported"_a = nb::none(), "first_year"_a = 2001, "step_months"_a = 12,

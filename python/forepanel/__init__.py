@@ -4,6 +4,7 @@ from forepanel import adapters as adapters
 from forepanel import diagnostics as diagnostics
 from forepanel import panel as panel
 from forepanel import plots as plots
+from forepanel import reserving as reserving
 from forepanel import scores as scores
 from forepanel._core import __version__ as __version__
 from forepanel._saving import load as load

@@ -6,7 +6,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -25,12 +25,17 @@ _BATCH_ROWS = 100_000
 _SEPARATORS = "\t;|,"
 
 
-def read_delimited(source: Path | bytes, encoding: str | None) -> Cells:
+HeaderFinder = Callable[[Sequence[Sequence[str]]], int]
+
+
+def read_delimited(
+    source: Path | bytes, encoding: str | None, find: HeaderFinder = find_header
+) -> Cells:
     """The table in a text file, without the lines above its header."""
     head = _decode(source, encoding, _HEAD_BYTES)
     separator = _sniff_separator(head)
     top = list(islice(_records(head, separator, strict=False), _HEAD_ROWS))
-    at = find_header([record for _, record in top])
+    at = find([record for _, record in top])
     line, header = top[at]
     first_line = line + 1 + sum(cell.count("\n") for cell in header)
 

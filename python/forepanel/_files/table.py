@@ -14,9 +14,9 @@ import polars as pl
 from forepanel._columns import Columns, columns_by_name, infer_columns, match_column
 from forepanel._files.cells import Cells, distinct_labels, first, trimmed
 from forepanel._files.dates import read_times
-from forepanel._files.delimited import read_delimited
+from forepanel._files.delimited import HeaderFinder, read_delimited
 from forepanel._files.kinds import stand_in
-from forepanel._files.layout import body, find_remarks, without_empty
+from forepanel._files.layout import body, find_header, find_remarks, without_empty
 from forepanel._files.numbers import read_numbers
 from forepanel.errors import DataError
 
@@ -93,7 +93,7 @@ def read_future(
     return pl.DataFrame(columns)
 
 
-def _read_cells(path: Path, encoding: str | None) -> Cells:
+def _read_cells(path: Path, encoding: str | None, find: HeaderFinder = find_header) -> Cells:
     """Choose the source by the file's first bytes, which tell more than its name."""
     try:
         # A pipe can be read only once.
@@ -104,7 +104,7 @@ def _read_cells(path: Path, encoding: str | None) -> Cells:
             raise DataError("workbooks and zip files cannot be read; save the table as CSV")
         if _start(source) == _PARQUET:
             return _read_parquet(source)
-        return read_delimited(source, encoding)
+        return read_delimited(source, encoding, find)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise DataError(f"the gzip file is damaged ({error}); copy it again") from None
     except OSError as error:

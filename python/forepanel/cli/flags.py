@@ -78,6 +78,7 @@ def _parameter(option: Option, names: Container[str]) -> inspect.Parameter:
         annotation = Annotated[bool | None, typer.Option(switch, help=text, show_default=False)]
     else:
         default = option["default"]
+        default = None if default == {} or option["required"] else default
         shown = (
             ",".join(map(_shown, default)) if isinstance(default, list | tuple) else _shown(default)
         )
@@ -98,6 +99,8 @@ def _metavar(option: Option) -> str:
     type_ = option["type"]
     if type_.startswith("Sequence"):
         return "A,B"
+    if type_.startswith("Mapping"):
+        return "KEY=N,KEY=N"
     if option["choices"]:
         return "|".join(option["choices"])
     return "N" if type_.startswith(("int", "float")) else "TEXT"
@@ -109,6 +112,13 @@ def _value(text: str | bool, type_: str) -> Any:
         return text
     if type_.startswith("Sequence["):
         return [_value(item, type_.removeprefix("Sequence[")) for item in split_list(text)]
+    if type_.startswith("Mapping[str, "):
+        pairs = [re.split("[=:]", item, maxsplit=1) for item in split_list(text)]
+        if any(len(pair) != 2 for pair in pairs) or len(dict(pairs)) < len(pairs):
+            return text
+        return {
+            key.strip(): _value(item, type_.removeprefix("Mapping[str, ")) for key, item in pairs
+        }
     try:
         if type_.startswith("int"):
             number = int(text)

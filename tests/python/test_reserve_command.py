@@ -1,0 +1,146 @@
+"""`forepanel reserve`."""
+
+import polars as pl
+import pytest
+from test_reserve_book import square, with_loss
+
+from forepanel.cli import main
+
+LONG = (
+    "origin,lag,paid\n2021,12,100\n2021,24,150\n2021,36,165\n2022,12,200\n2022,24,300\n"
+    "2023,12,1000\n"
+)
+LADDER = "--model chain_ladder --measure cumulative"
+
+
+@pytest.fixture
+def reserve(tmp_path, capsys):
+    """Runs the command on text or a frame, and returns its status and all that it printed."""
+
+    def run(data, flags):
+        path = data if hasattr(data, "exists") else tmp_path / "losses.csv"
+        if path is not data:
+            path.write_text(data if isinstance(data, str) else data.write_csv())
+        status = main(["reserve", str(path), "--out", str(tmp_path / "out"), *flags.split()])
+        return status, "".join(capsys.readouterr())
+
+    run.read = lambda name: pl.read_csv(tmp_path / "out" / f"{name}.csv", infer_schema_length=None)
+    return run
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LONG,
+        "AY,12,24,36\n2021,100,150,165\n2022,200,300,\n2023,1000,,\n",
+        "Paid losses\n\n;1;2;3\n2021;100;150;165\n2022;200;300\n2023;1 000\nTotal;1300;450;165\n",
+        "Accident year,Dev 0,Dev 1,Dev 2\nAY2021,100,150,165\nAY2022,200,300,\nAY2023,1000,,\n",
+        "origin,2021,2022,2023\n2021,100,150,165\n2022,,200,300\n2023,,,1000\n",
+        "development,origin,values\n31/12/2021,2021,100\n31/12/2022,2021,150\n"
+        "31/12/2023,2021,165\n31/12/2022,2022,200\n31/12/2023,2022,300\n31/12/2023,2023,1000\n",
+        "origin_period,dev_lag,field,value\n"
+        + "".join(
+            f"{origin},{lag},paid_loss,{paid}\n{origin},{lag},incurred,1\n"
+            for origin, lag, paid in (line.split(",") for line in LONG.split()[1:])
+        ),
+    ],
+)
+def test_every_layout_gives_the_same_reserves(reserve, text):
+    status, shown = reserve(text, LADDER)
+
+    assert status == 0, shown
+    assert reserve.read("reserves")["reserve"].to_list() == pytest.approx([0, 30, 650, 680])
+    assert "2023-12-31" in shown
+    assert "cumulative" in shown
+
+
+def test_increments_are_accumulated(reserve):
+    reserve("AY,1,2\n2022,100,50\n2023,200,\n", "--model chain_ladder --measure incremental")
+    assert reserve.read("reserves")["ultimate"].to_list() == [150, 300, 450]
+
+
+def test_selections_have_flags(reserve):
+    status, shown = reserve(LONG, f"{LADDER} --factors 12=2 --tail 1.5")
+
+    assert status == 0, shown
+    assert reserve.read("factors")["to_ultimate"].to_list() == pytest.approx([3.3, 1.65, 1.5])
+    assert reserve.read("factors")["observed"][0] == 1.5
+
+    flags = "--measure cumulative --model bornhuetter_ferguson --expected-loss-ratio 0.5"
+    reserve("AY,12,24,Premium\n2022,100,200,400\n2023,50,,600\n", flags)
+    assert reserve.read("reserves")["reserve"].to_list() == [0, 150, 150]
+
+
+def test_refusals_are_rows_and_the_total_says_what_it_omits(reserve):
+    losses = pl.concat([square("a", 1), with_loss(square("b", 2), 2015, 12, -5.0)])
+    status, shown = reserve(losses, "--measure cumulative --as-of 2020 --plots")
+    totals = reserve.read("reserves").filter(origin="total")
+
+    assert status == 0, shown
+    assert totals.select("company", "status").rows() == [("a", "fitted"), ("b", "refused")]
+    assert "omits 1 refused triangle" in shown
+    assert "distribution.png" in shown
+    assert reserve.read("summary")["omitted_latest"][0] == totals["latest"][1]
+    percentiles = reserve.read("percentiles").row(-1, named=True)
+    assert percentiles["p5"] < totals["reserve"][0] < percentiles["p75"] < percentiles["p99.5"]
+
+
+def test_bulk_reserves_come_off_and_paid_splits_the_rest(reserve):
+    losses = square("a", 1).with_columns(gross=pl.col("incurred") + 70, bulk=70)
+    common = f"{LADDER} --as-of 2020 --paid-col paid_loss"
+    reserve(losses, f"{common} --value-col incurred")
+    expected = reserve.read("reserves")
+    _, shown = reserve(losses, f"{common} --value-col gross --minus-col bulk")
+
+    for name in ("ibnr", "unpaid"):
+        assert reserve.read("reserves")[name].to_list() == pytest.approx(expected[name].to_list())
+    assert "'gross less bulk'" in shown
+
+
+def test_a_full_square_is_pointed_out(reserve):
+    assert "--as-of 2020-12-31" in reserve(square("a", 1), LADDER)[1]
+    assert "full square" not in reserve(square("a", 1), f"{LADDER} --as-of 2020")[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        (LONG, "", "--measure cumulative"),
+        (LONG + "2021,12,7\n", LADDER, "line 8 repeats origin 2021, lag 12"),
+        (LONG.replace("150", "15o"), LADDER, "line 3: '15o'"),
+        (LONG.replace("150", "inf"), LADDER, "line 3: 'inf'"),
+        (LONG.replace("2022,24", ",24"), LADDER, "line 6: column 'origin' is empty"),
+        ("origin,lag,paid,incurred\n2021,12,1,2\n", LADDER, "--value-col"),
+        (LONG, "--measure cumulative --model cape_cod", "--premium-col"),
+        (LONG, f"{LADDER} --as-of soon", "soon"),
+        (LONG, f"{LADDER} --factors 1.5", "--factors"),
+        (LONG, f"{LADDER} --factors 18=1.5", "18"),
+        (LONG.replace("100", "-100"), "--measure cumulative", "2021 at 12 months"),
+    ],
+)
+def test_bad_input_names_its_cause_and_keeps_earlier_results(reserve, text, flags, message):
+    reserve(LONG, LADDER)
+    before = reserve.read("reserves")
+    status, shown = reserve(text, flags)
+
+    assert status == 2
+    assert message in shown
+    assert reserve.read("reserves").equals(before)
+
+
+def test_raa_matches_mack(reserve, data_dir):
+    reserve(data_dir / "reserving" / "raa.csv", "--model mack --measure cumulative")
+    total = reserve.read("reserves").row(-1, named=True)
+    assert (round(total["reserve"]), round(total["se"])) == (52_135, 26_909)
+
+
+def test_compare_writes_the_board_and_says_what_it_dropped(reserve):
+    losses = pl.concat([square("a", 1), with_loss(square("b", 2), 2015, 12, 0.0)])
+    flags = "--measure cumulative --compare --models mack,meyers_csr --iter-sampling 200"
+    status, shown = reserve(losses, flags)
+
+    assert status == 0, shown
+    assert "2020-12-31; scored on the diagonal of 2021-12-31" in shown
+    assert reserve.read("leaderboard")["n_cells_crps_own"].to_list() == [12, 6]
+    assert reserve.read("dropped")["missing_from"].to_list() == ["meyers_csr"] * 6
+    assert "dropping 6 that are missing from meyers_csr" in shown
