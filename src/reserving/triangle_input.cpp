@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "forepanel/core/error.hpp"
 #include "periods.hpp"
@@ -62,8 +63,10 @@ std::vector<int> read_origins(const LossTable& table, int& length) {
          "' are closer than `origin_grain=", table.origin_grain,
          "`; leave that out, and add them up with with_origin_grain");
   }
-  const bool are_ends = std::all_of(periods.begin(), periods.end(), [](const LossPeriod& period) {
-    return period.length == 0 && period.last_day() == end_of_month(period.month);
+  // A period may go by its last day, or a calendar period by its last month.
+  const bool are_ends = std::all_of(periods.begin(), periods.end(), [&](const LossPeriod& period) {
+    if (period.length == 0) return period.last_day() == end_of_month(period.month);
+    return period.length == 1 && (period.month + 1) % length == 0;
   });
   std::vector<int> months(periods.size());
   for (std::size_t k = 0; k < months.size(); ++k) {
@@ -152,7 +155,7 @@ std::vector<int> read_lags(const LossTable& table, const Column& column,
   std::vector<int> lags = spread(column, numbers);
 
   std::map<int, int> deepest;
-  std::map<int, int> has_zero;
+  std::set<int> has_zero;
   for (std::size_t row = 0; row < lags.size(); ++row) {
     const auto is_known = [&](const Column& values) { return !std::isnan(values.reals[row]); };
     if (lags[row] == absent || origins[row] == absent || !is_known(table.values.columns[0])) {
@@ -160,7 +163,7 @@ std::vector<int> read_lags(const LossTable& table, const Column& column,
     }
     int& lag = deepest[origins[row]];
     lag = std::max(lag, lags[row]);
-    if (lags[row] == 0) has_zero[origins[row]] = 1;
+    if (lags[row] == 0) has_zero.insert(origins[row]);
   }
   std::sort(numbers.begin(), numbers.end());
   std::map<int, std::size_t> gaps;
@@ -272,8 +275,7 @@ int usual_step(const Triangle& triangle) {
     const LossRow& row = triangle.rows[i];
     const LossRow& before = triangle.rows[i - 1];
     if (row.track() != before.track() || row.lag == before.lag) continue;
-    const int gap = row.lag - before.lag;
-    ++counts[static_cast<std::size_t>(gap == 12 ? gap : std::gcd(gap, 12))];
+    ++counts[static_cast<std::size_t>(std::gcd(row.lag - before.lag, 12))];
   }
   const auto step =
       static_cast<int>(std::max_element(counts.begin(), counts.end()) - counts.begin());

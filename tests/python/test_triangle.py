@@ -115,6 +115,31 @@ def test_origins_may_be_period_ends_and_headers_valuations():
     assert_array_equal(grid(triangle), ROWS)
 
 
+def test_quarters_may_go_by_their_last_month():
+    triangle = long([(202003, 202003, 1), (202003, 202006, 2), (202006, 202006, 3)])
+    assert triangle.origins == [dt.date(2020, 1, 1), dt.date(2020, 4, 1)]
+    assert (triangle.dev_lags, triangle.eval_dates[-1]) == ([3, 6], dt.date(2020, 6, 30))
+
+
+def test_amounts_may_be_text_with_blanks():
+    sheet = {"year": ["2020", "2021", ""], "12": ["1", " 2.5", ""], "24": [4, " ", pd.NA]}
+    triangle = Triangle.from_wide(pd.DataFrame(sheet), measure="cumulative")
+    assert_array_equal(grid(triangle), [[1, 4], [2.5, nan]])
+    assert triangle.validate() == []
+    with pytest.raises(DataError, match="column '24' holds 'n/a' in row 1"):
+        Triangle.from_wide(pd.DataFrame(sheet | {"24": [4, "n/a", 1]}), measure="cumulative")
+
+
+@pytest.mark.parametrize("dtype", ["int64", "Int64", "float64", "category", "str", "object"])
+def test_segments_of_any_type_can_be_chosen(dtype):
+    table = pd.DataFrame({"co": [7, 10, 7], "year": [2020, 2020, 2021], "12": [1, 2, 3]})
+    table = table.astype({"co": dtype}).set_axis([5, 5, 2])
+    triangle = Triangle.from_wide(table, measure="cumulative", segments="co")
+    assert_array_equal(grid(triangle.filter(co=7)), [[1], [3]])
+    with pytest.raises(DataError, match="no cohort"):
+        triangle.filter(co=8)
+
+
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_both_layouts_come_back_in_the_frame_that_went_in(make):
     table = make(

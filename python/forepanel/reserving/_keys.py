@@ -44,31 +44,53 @@ def coded(column: nw.Series[Any]) -> Coded:
     name = column.name
     if isinstance(column.dtype, nw.Datetime) and column.dtype.time_zone is not None:
         column = column.dt.replace_time_zone(None)
-    codes = np.full(len(column), -1, np.int64)
-    known: Any = slice(None)
     if column.null_count():
-        known = ~column.is_null().to_numpy()
-        column = column.drop_nulls()
-    values = column.to_numpy()
-    if values.dtype.kind == "M":
-        values = values.astype("datetime64[D]")
-    if values.size == 0:
-        return Coded(name, codes, [])
-    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
-    heads = values[starts]
-    distinct, found = np.unique(
-        heads.astype(str) if heads.dtype == object else heads, return_inverse=True
-    )
-    codes[known] = np.repeat(found, np.diff(starts, append=values.size))
+        known = coded(column.drop_nulls())
+        codes = np.full(len(column), -1, np.int64)
+        codes[~column.is_null().to_numpy()] = known.codes
+        return known._replace(codes=codes)
+    if len(column) == 0:
+        return Coded(name, np.empty(0, np.int64), [])
+    if column.dtype == nw.String and len(column) > 1:  # Text is slow to leave its frame.
+        column = nw.maybe_reset_index(column)
+        changes = (nw.maybe_reset_index(column[1:]) != column[:-1]).to_numpy().astype(bool)
+        starts = np.flatnonzero(np.append(True, changes))
+        heads = column[starts].to_numpy()
+    else:
+        values = column.to_numpy()
+        values = values.astype("datetime64[D]") if values.dtype.kind == "M" else values
+        starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+        heads = values[starts]
+    heads = heads.astype(str) if heads.dtype == object else heads
+    distinct = np.unique(heads)
+    found = np.searchsorted(distinct, heads).astype(np.int64, copy=False)
+    codes = np.repeat(found, np.diff(starts, append=len(column)))
     labels = [str(value) for value in distinct]
-    # Blank text sorts first and NaN last; both are null.
+    # NaN sorts last and blank text first; both are null.
     if distinct.dtype.kind == "f" and np.isnan(distinct[-1]):
         codes[codes == len(labels) - 1] = -1
         labels.pop()
-    if labels and not labels[0].strip():
+    while labels and not labels[0].strip():
         codes = np.maximum(codes - 1, -1)
         labels.pop(0)
     return Coded(name, codes, labels)
+
+
+def amounts(frame: nw.DataFrame[Any], name: str) -> NDArray[np.float64]:
+    """A column of numbers, in which blank text is unknown."""
+    import narwhals as nw
+
+    from forepanel._frames import _numbers
+
+    if frame[name].dtype in (nw.String, nw.Object):
+        cells = frame[name].to_list()
+        nulls = frame[name].is_null().to_list()
+        texts = [
+            None if is_null else str(cell).strip() or None
+            for cell, is_null in zip(cells, nulls, strict=True)
+        ]
+        frame = nw.from_dict({name: texts}, backend="polars")
+    return _numbers(frame, name)
 
 
 def with_iso_dates(periods: Coded) -> Coded:

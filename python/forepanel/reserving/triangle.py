@@ -12,7 +12,15 @@ import numpy as np
 from forepanel import _core
 from forepanel._labels import Backend, CoreTable
 from forepanel.errors import DataError, OptionError
-from forepanel.reserving._keys import Coded, coded, loss_frame, to_dates, to_frame, with_iso_dates
+from forepanel.reserving._keys import (
+    Coded,
+    amounts,
+    coded,
+    loss_frame,
+    to_dates,
+    to_frame,
+    with_iso_dates,
+)
 
 if TYPE_CHECKING:
     import narwhals as nw
@@ -98,7 +106,6 @@ class Triangle:
             For a missing column, or one that holds no periods, lags or numbers.
         """
         from forepanel._columns import listed, match_column
-        from forepanel._frames import _numbers
 
         frame = loss_frame(data)
         used: list[str] = []
@@ -123,7 +130,7 @@ class Triangle:
         option = "value" if fields is None else "fields"
         if not isinstance(fields, Mapping):
             fields = {name: name for name in as_names(value if fields is None else fields)}
-        values = [(name, _numbers(frame, column(at, option))) for name, at in fields.items()]
+        values = [(name, amounts(frame, column(at, option))) for name, at in fields.items()]
         others = [name for name in frame.columns if name not in used]
         names = others if segments is None else as_names(segments)
         coded_segments = [key(name, "segments") for name in names]
@@ -185,7 +192,6 @@ class Triangle:
             As for `from_long`.
         """
         from forepanel._columns import match_column
-        from forepanel._frames import _numbers
 
         frame = loss_frame(_with_index(data) if origin is None else data)
         names = [match_column(frame.columns, name, "segments") for name in as_names(segments)]
@@ -195,10 +201,10 @@ class Triangle:
         ages = [name for name in ages if name != origin]
         if not ages or (origin.isdigit() and all(name.isdigit() for name in ages)):
             raise DataError("a wide table needs a column of origins, then a column for each age")
-        losses = np.stack([_numbers(frame, name) for name in ages], axis=1)
+        losses = np.stack([amounts(frame, name) for name in ages], axis=1)
         values = [(field, losses.ravel())]
         if premium is not None:
-            repeated = np.where(np.isnan(losses), np.nan, _numbers(frame, premium)[:, None])
+            repeated = np.where(np.isnan(losses), np.nan, amounts(frame, premium)[:, None])
             values.append(("earned_premium", repeated.ravel()))
 
         def key(name: str) -> Coded:
@@ -314,10 +320,11 @@ class Triangle:
         }
         if unknown := [name for name in wanted if name not in self._segment_types]:
             raise OptionError(f"{unknown[0]!r} is no segment; the segments are {self.segments}")
+        spelled = {name: set(map(str, values)) for name, values in wanted.items()}
         kept = [
             position
             for position, cohort in enumerate(self.cohorts)
-            if all(cohort[name] in values for name, values in wanted.items())
+            if all(cohort[n] in wanted[n] or str(cohort[n]) in spelled[n] for n in wanted)
         ]
         if not kept:
             raise DataError(f"no cohort has {wanted}; the first one is {self.cohorts[0]}")
