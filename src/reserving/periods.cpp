@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <chrono>
 #include <utility>
 
@@ -19,7 +18,7 @@ int take_number(std::string_view& text, std::size_t least, std::size_t most) {
   const std::size_t n = std::min({text.find_first_not_of("0123456789"), text.size(), most});
   if (n < least) return 0;
   int number = 0;
-  std::from_chars(text.data(), text.data() + n, number);
+  for (const char digit : text.substr(0, n)) number = 10 * number + (digit - '0');
   text.remove_prefix(n);
   return number;
 }

@@ -151,6 +151,7 @@ int unit_months(std::string_view unit) {
 std::vector<int> read_lags(const LossTable& table, const Column& column,
                            const std::vector<int>& origins, int origin_months) {
   std::vector<int> numbers;
+  numbers.reserve(column.labels.size());
   for (const std::string& label : column.labels) numbers.push_back(lag_in(column, label));
   std::vector<int> lags = spread(column, numbers);
 

@@ -148,7 +148,7 @@ std::string lay_out(const Triangle& triangle, std::size_t position, const LossFi
     cohort.premium[static_cast<std::size_t>(found - origins.begin())] = row.value;
   }
   cohort.losses = Array<double, 2>(shape, not_a_number);
-  if (!wanted.reported.empty()) cohort.reported = cohort.losses;
+  if (!wanted.reported.empty()) cohort.reported = Array<double, 2>(shape, not_a_number);
   const std::string refusal = fill_grid(triangle, losses, origins, cohort, cohort.losses);
   return refusal.empty() ? fill_grid(triangle, reported, origins, cohort, cohort.reported)
                          : refusal;

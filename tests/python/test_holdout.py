@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+import forepanel as fp
 from forepanel.errors import DataError, ForepanelError
 from forepanel.reserving import DeltaCellIndex, Triangle, index_into, next_diagonal, training_index
 
@@ -121,3 +122,17 @@ def test_training_cells():
     assert isinstance(joint, DeltaCellIndex)
     assert_array_equal(joint.value[joint.delta == 0], 2000 - index.value)
     assert_array_equal(joint.value[joint.delta == 1], index.value)
+
+
+def test_forecasts_follow_the_rows_of_the_frame_onto_a_board():
+    triangle = triangle_of(square(10) + square(7))
+    cells = next_diagonal(triangle, as_of=1996, fields=["reported", "paid"])
+    draws = np.tile(cells.frame.query("field == 'paid'")["value"].to_numpy() + 3, (4, 1))
+    absence = fp.Absence("no_predictive_density")
+    forecast = fp.CohortForecast("high", cells, field="paid", draws=draws, density_absence=absence)
+    assert fp.leaderboard(fp.align_panel([forecast]))["crps_per_cell"].tolist() == [3]
+
+
+def test_a_diagonal_may_have_no_scorable_cell():
+    cells = next_diagonal(triangle_of(square()), as_of=1987, fields="paid")
+    assert (cells.n_cells, len(cells.frame), len(cells.excluded)) == (0, 0, 1)
