@@ -129,7 +129,9 @@ def test_forecasts_follow_the_rows_of_the_frame_onto_a_board():
     cells = next_diagonal(triangle, as_of=1996, fields=["reported", "paid"])
     draws = np.tile(cells.frame.query("field == 'paid'")["value"].to_numpy() + 3, (4, 1))
     absence = fp.Absence("no_predictive_density")
-    forecast = fp.CohortForecast("high", cells, field="paid", draws=draws, density_absence=absence)
+    forecast = fp.CohortForecast(
+        "high", cells, field="paid", draws=draws, exact=True, density_absence=absence
+    )
     assert fp.leaderboard(fp.align_panel([forecast]))["crps_per_cell"].tolist() == [3]
 
 
