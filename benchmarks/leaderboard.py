@@ -121,7 +121,7 @@ def theirs(cells: str) -> Trial | None:
     if "points" in cells:
         return None
     forecasts = []
-    for frame, arrays in itertools.islice(triangles(), 100):
+    for frame, arrays in itertools.islice(triangles(), 20):
         excluded = frame.assign(reason="")[:0]
         held_out = HoldoutCells(frame, AS_OF, EVAL_DATE, excluded, ORIGINS, SEGMENTS, "cumulative")
         forecasts += [
@@ -133,6 +133,6 @@ def theirs(cells: str) -> Trial | None:
     return Trial(
         run=lambda: leaderboard(align_panel(forecasts)),
         score=totals,
-        warm_up=lambda: leaderboard(align_panel(forecasts[:20])),
-        share=100 / 2_000,
+        warm_up=lambda: leaderboard(align_panel(forecasts[:10])),
+        share=20 / 2_000,
     )
