@@ -12,8 +12,11 @@ namespace {
 constexpr std::size_t usual_windows = 20;
 
 std::vector<std::string> default_roster(const Calendar& calendar) {
-  std::vector<std::string> names = {"theta", "seasonal_naive", "naive", "neural_panel"};
-  if (calendar.season_length == 1) std::erase(names, "seasonal_naive");
+  std::vector<std::string> names = {"theta",          "mstl",  "tsb",
+                                    "seasonal_naive", "naive", "neural_panel"};
+  if (calendar.season_length > 1) return names;
+  std::erase(names, "mstl");
+  std::erase(names, "seasonal_naive");
   return names;
 }
 
