@@ -1,10 +1,11 @@
 """The compartmental model, against its formulas written out in NumPy."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 import forepanel as fp
-from forepanel import _core
+from forepanel import _core, reserving
 
 VARIANTS = ["gaussian", "lognormal"]
 QUICK = {"chains": 2, "iter_warmup": 300, "iter_sampling": 500}
@@ -108,28 +109,70 @@ def test_views_agree(case):
     assert np.isfinite(reserves["projected"]).all()
 
 
-def test_the_posterior_is_the_prior_weighted_by_the_likelihood():
-    paid, premium, reported = np.array([[420.0, 760]]), np.array([1e3]), np.array([[900.0, 880]])
-    fitted = fit(paid, premium, reported, variant="lognormal", iter_sampling=3000)
-    random, n = np.random.default_rng(0), 200_000
+def prior_draws(variant, n_origins, n_steps, n=150_000):
+    random = np.random.default_rng(0)
     prior = {"rho_ay": random.uniform(-1, 1, n)}
-    for name in ["sigma_os", "sigma_paid"]:
-        prior[name] = 0.2 * np.exp(0.2 * random.normal(size=n))
-    for name, centre, scale in zip(SPREAD, [3, 1, 0.7, 0.8], [0.3, 0.3, 0.7, 0.5], strict=True):
+    for name, centre in zip(SPREAD, [3, 1, 0.7, 0.8], strict=True):
         prior[name] = centre * np.exp(SPREAD[name] * random.normal(size=n))
-        for kind, levels in [("ay", [1]), ("dev", [1, 2])]:
+    if variant == "gaussian":  # The prior of log sigma is flat wherever the likelihood is.
+        sigmas = np.exp(random.uniform(np.log(30), np.log(1000), (2, n)))
+        scales, levels = {"RLR": 0.2, "RRF": 0.1}, {"ay": n_origins}
+    else:
+        sigmas = 0.2 * np.exp(0.2 * random.normal(size=(2, n)))
+        scales = {"ker": 0.3, "kp": 0.3, "RLR": 0.7, "RRF": 0.5}
+        levels = {"ay": n_origins, "dev": n_steps}
+    prior["sigma_os"], prior["sigma_paid"] = sigmas
+    for kind, count in levels.items():
+        z = {name: random.normal(size=(count, n)) for name in scales}
+        if kind == "ay":
+            z["RRF"] = prior["rho_ay"] * z["RLR"] + np.sqrt(1 - prior["rho_ay"] ** 2) * z["RRF"]
+        for name, scale in scales.items():
             sd = prior[f"sd_{name}_{kind}"] = scale * np.abs(random.standard_t(10, n))
-            prior |= {f"u_{name}_{kind}[{i}]": sd * random.normal(size=n) for i in levels}
-    shared = prior["u_RLR_ay[1]"] * prior["sd_RRF_ay"] / prior["sd_RLR_ay"]
-    rho = prior["rho_ay"]
-    prior["u_RRF_ay[1]"] = rho * shared + np.sqrt(1 - rho**2) * prior["u_RRF_ay[1]"]
+            prior |= {f"u_{name}_{kind}[{i + 1}]": sd * z[name][i] for i in range(count)}
+    return prior
+
+
+@pytest.mark.parametrize(
+    ("variant", "paid", "outstanding"),
+    [
+        ("gaussian", [[420, 430, 760], [150, 560, 440]], [[480, 60, 130], [230, 220, -60]]),
+        ("lognormal", [[420, 760]], [[480, 120]]),
+    ],
+)
+def test_the_posterior_is_the_prior_weighted_by_the_likelihood(variant, paid, outstanding):
+    paid, premium = np.array(paid, float), np.full(len(paid), 1e3)
+    fitted = fit(paid, premium, paid + outstanding, variant=variant, iter_sampling=3000)
+    prior = prior_draws(variant, *paid.shape)
     cells = fitted.training_cells()
-    weights = np.exp(sum(log_density(prior, "lognormal", premium, cell) for cell in cells))
+    weights = np.exp(sum(log_density(prior, variant, premium, cell) for cell in cells))
+    assert set(fitted.parameters()) == set(prior)
     for name, draws in fitted.parameters().items():
         mean = np.average(prior[name], weights=weights)
         sd = np.sqrt(np.average((prior[name] - mean) ** 2, weights=weights))
         assert draws.mean() == pytest.approx(mean, abs=0.08 * sd), name
         assert draws.std() == pytest.approx(sd, rel=0.12), name
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_triangle_is_fitted_and_scored_on_its_next_diagonal(variant):
+    (paid, premium, reported), _ = planted(variant)
+    w, d = np.nonzero(np.isfinite(paid))
+    fields = {
+        "paid_loss": paid[w, d],
+        "reported_loss": reported[w, d],
+        "earned_premium": premium[w],
+    }
+    rows = pl.DataFrame({"origin_period": 2001 + w, "dev_lag": 12 * (d + 1), **fields})
+    triangle = reserving.Triangle.from_long(rows, fields=list(fields), measure="cumulative")
+    fitted = reserving.fit("compartmental", triangle, as_of=2007, variant=variant, **QUICK)
+    training = reserving.training_index(fitted.contract)
+    assert isinstance(training, reserving.DeltaCellIndex)
+    assert np.bincount(training.delta).tolist() == [28, 28]
+    assert fitted.agreement() < 1e-8
+    held_out = reserving.next_diagonal(triangle, as_of=2007, fields=["paid_loss"])
+    log_lik = fitted.log_lik_at(held_out)
+    assert log_lik.shape == fitted.predict_at(held_out).shape == (1000, 6)
+    assert np.median(log_lik) > -8
 
 
 def test_lognormal_leaves_out_and_counts_what_is_not_positive():
@@ -148,7 +191,7 @@ def test_lognormal_leaves_out_and_counts_what_is_not_positive():
 
 def test_the_seed_fixes_the_draws():
     data, _ = planted("gaussian")
-    first, again, other = (fit(*data, seed=seed).predict() for seed in [1, 1, 2])
+    first, again, other = (fit(*data, seed=seed, iter_sampling=200).predict() for seed in [1, 1, 2])
     np.testing.assert_array_equal(first, again)
     assert (first[:, -1] != other[:, -1]).all()
 
