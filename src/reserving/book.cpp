@@ -106,7 +106,8 @@ ReserveRequest ReserveRequest::resolved(const Triangle& triangle) const {
   ReserveRequest full{.model = model, .options = entry.resolve(options), .paid_field = paid_field};
   full.fields.losses =
       choose_field(triangle, fields.losses, traits.default_field, false, "loss_field");
-  if (traits.reads_premium) {
+  // Without any, the model decides: some of its variants may need none.
+  if (traits.reads_premium && !(fields.premium.empty() && triangle.exposures.empty())) {
     full.fields.premium =
         choose_field(triangle, fields.premium, "earned_premium", true, "premium_field");
   }

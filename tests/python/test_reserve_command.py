@@ -97,6 +97,15 @@ def test_bulk_reserves_come_off_and_paid_splits_the_rest(reserve):
     assert "'gross less bulk'" in shown
 
 
+def test_a_variant_without_premium_needs_none(reserve):
+    flags = "--measure cumulative --as-of 2020 --model clark --method ldf --n-draws 200"
+    status, shown = reserve(square("a", 1).drop("earned_premium"), flags)
+
+    assert status == 0, shown
+    assert reserve.read("summary")["reserve"][0] > 0
+    assert (reserve.read("factors")["factor"] >= 1).all()
+
+
 def test_a_full_square_is_pointed_out(reserve):
     assert "--as-of 2020-12-31" in reserve(square("a", 1), LADDER)[1]
     assert "full square" not in reserve(square("a", 1), f"{LADDER} --as-of 2020")[1]

@@ -166,11 +166,11 @@ def command(
             date_format=date_format,
             decimal=decimal,
         )
-        for name, need in zip(names, needs, strict=True):
-            for part in ("premium", "reported"):
-                if need[f"reads_{part}"] and f"{part}_col" not in losses.amounts:
-                    what = "premium" if part == "premium" else "reported losses beside paid ones"
-                    raise OptionError(f"{name} needs {what}; name the column with `{part}_col`")
+        if reported_col is None and any(need["reads_reported"] for need in needs):
+            raise OptionError(
+                "this model fits paid and reported losses together; name the paid ones with "
+                "`value_col` and the reported ones with `reported_col`"
+            )
         triangle, fields = _triangle(losses, measure, lag_unit)
         common: dict[str, Any] = {"as_of": as_of, "progress": progress, **fields, **options}
         figures = {}
@@ -179,7 +179,7 @@ def command(
             tables = _board_tables(panel)
         else:
             book = reserving.fit_all(names[0], triangle, percentiles=levels, **common)
-            tables = _reserve_tables(book, file)
+            tables = _reserve_tables(book, file, "premium_field" in fields)
             figures = _figures(book) if plots else {}
         written = marks | {name: _PLOTS[name] for name in figures}
         _write(OutputFolder(out, written, source=file), tables, figures)
@@ -187,6 +187,8 @@ def command(
     facts = reserve_report.file_facts(losses, triangle, fields["loss_field"])
     wrote = ("Wrote", f"{', '.join(written)} in {out}")
     if compare:
+        if "premium_field" not in fields:
+            facts.append(("Note", "most models need premium; name its column with --premium-col"))
         reserve_report.show_board(panel, facts, wrote)
     else:
         reserve_report.show_reserves(book, facts, wrote)
@@ -230,13 +232,17 @@ def _triangle(
     return triangle, fields
 
 
-def _reserve_tables(book: reserving.ReserveBook, file: Path) -> dict[str, pl.DataFrame]:
+def _reserve_tables(
+    book: reserving.ReserveBook, file: Path, has_premium: bool
+) -> dict[str, pl.DataFrame]:
     import polars as pl
 
     if book.totals["n_fitted"] == 0:
         n = book.totals["n_cohorts"]
         which = "the triangle" if n == 1 else f"all {n:,} triangles; the first"
         reason = book.refusals["reason"][0]
+        if "premium" in reason and not has_premium:
+            reason += "; name its column with `premium_col`"
         raise DataError(f"{file}: {book.model} refuses {which}: {reason}")
     tables = (book.reserves, book.factors, book.percentiles, book.diagnostics)
     return dict(zip(_RESERVE_FILES, (*tables, pl.DataFrame([book.totals])), strict=True))

@@ -125,8 +125,8 @@ def _cautions(book: ReserveBook) -> list[Fact]:
     if n := totals["n_without_errors"]:
         reason = book.reserves.filter(status="fitted")["reason"].drop_nulls()[0]
         notes.append(
-            f"no percentiles for {count_of(n, 'fitted triangle')}: {respell(reason, _FLAGS)}"
-            + (", and the like" if n > 1 else "")
+            f"no errors or percentiles for {count_of(n, 'fitted triangle')}; "
+            f"first: {respell(reason, _FLAGS)}"
         )
     return [("Note", note) for note in notes]
 
