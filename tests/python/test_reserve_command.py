@@ -32,6 +32,7 @@ def reserve(tmp_path, capsys):
     "text",
     [
         LONG,
+        LONG.replace("paid\n", "paid\n-,months,USD\n").replace("\n20", "\n2 0"),
         "AY,12,24,36\n2021,100,150,165\n2022,200,300,\n2023,1000,,\n",
         "Paid losses\n\n;1;2;3\n2021;100;150;165\n2022;200;300\n2023;1 000\nTotal;1300;450;165\n",
         "Accident year,Dev 0,Dev 1,Dev 2\nAY2021,100,150,165\nAY2022,200,300,\nAY2023,1000,,\n",

@@ -145,7 +145,8 @@ class _LossReader:
                 and layout.holds_numbers(frame[name])
                 and not layout.is_row_number(frame[name])
             ]
-            self._choose("value_col", layout.named(numeric, layout.VALUE) or numeric, "the losses")
+            found = layout.named(numeric, layout.VALUE) or numeric
+            self._choose("value_col", found or layout.named(self.free, layout.VALUE), "the losses")
 
     def _choose(self, option: str, found: Sequence[str], what: str) -> None:
         self.parts[option] = layout.one_column(
@@ -154,6 +155,12 @@ class _LossReader:
 
     def _drop_remarks(self, value: str) -> None:
         origin = self.parts["origin_col"]
+        has_digits = pl.all().cast(pl.String).str.contains(r"\d").fill_null(False)
+        is_words = ~self.cells.frame.select(pl.any_horizontal(has_digits)).to_series()
+        if is_words[0] and not is_words.all():  # Units, under the header.
+            note = f"{self.cells.place(0)} holds no numbers and is left out"
+            self.cells.notes.append(("rows_skipped", note))
+            self.cells = self.cells.without(is_words.is_first_distinct() & is_words)
         undated = ~self.cells.frame[origin].cast(pl.String).str.contains(r"\d\d").fill_null(False)
         if undated.any():
             self.cells = self.cells.without(find_remarks(self.cells, origin, value, undated))
@@ -162,6 +169,7 @@ class _LossReader:
         """Years, quarters and months stay as they are, since a valuation is a period's end."""
         column = self.cells.frame[name]
         text = trimmed(column.cast(pl.String).str.normalize("NFKC").str.to_uppercase())
+        text = text.str.replace(r"^([12])[,.' ]([09]\d\d)$", "${1}${2}")  # Formatted as an amount.
         text = text.str.replace(r"^(?:[AUCP]W?Y)?\s*(\d{4})(?:[.,]0+)?$", "${1}")
         text = text.str.replace(r"^(\d{4})[-/ ]Q([1-4])$", "${1}Q${2}")
         text = text.str.replace(r"^Q([1-4])[-/ ]*(\d{4})$", "${2}Q${1}")

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from forepanel._files.losses import LossFile
+    from forepanel.reserving.triangle import LagUnit, Measure
 
 _MODELS = _core.reserve_models()
 
@@ -204,7 +205,7 @@ def _levels(text: str | None) -> list[float]:
 
 
 def _triangle(
-    losses: LossFile, measure: str, lag_unit: str | None
+    losses: LossFile, measure: Measure, lag_unit: LagUnit | None
 ) -> tuple[reserving.Triangle, dict[str, str]]:
     """The triangle, and the fields that a fit is to read."""
     amounts = losses.amounts
