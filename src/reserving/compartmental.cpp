@@ -49,6 +49,36 @@ void require_joint_triangle(const LossCohort& cohort) {
   }
 }
 
+/// Refuses what the gaussian variant would fit badly without a sign of it.
+void require_gaussian_support(const LossCohort& cohort, const JointCells& joint) {
+  // The curves could pass through fewer cells, and the flat prior would let sigma fall to zero.
+  if (const std::size_t needed = cohort.n_origins() + 3; joint.n_paid < needed) {
+    fail(ErrorCode::too_short, "the triangle has ", count_of(joint.n_paid, "cell"),
+         " and the gaussian variant needs ", needed, "; use `variant=lognormal`");
+  }
+  if (std::ranges::none_of(joint.cells, [](const LossCell& cell) {
+        return cell.is_outstanding && cell.value > 0;
+      })) {
+    fail(ErrorCode::invalid_data,
+         "reported losses never exceed paid ones, so nothing is outstanding; check the reported "
+         "field, or use `variant=lognormal`");
+  }
+  // So far from the prior's loss ratio, the posterior calls the losses noise.
+  double losses = 0;
+  double premium = 0;
+  for (std::size_t origin = 0; origin < cohort.n_origins(); ++origin) {
+    const auto step = cohort.latest_step(origin);
+    if (!step) continue;
+    losses += std::max(cohort.losses(origin, *step), cohort.reported(origin, *step));
+    premium += cohort.premium[origin];
+  }
+  if (losses > 20 * premium || losses < premium / 200) {
+    fail(ErrorCode::invalid_data, "losses of ", format_number(losses), " on premium of ",
+         format_number(premium), " are beyond the gaussian variant's loss ratios of 0.005 to 20; ",
+         "check their units, or use `variant=lognormal`");
+  }
+}
+
 JointCells joint_cells(const LossCohort& cohort, bool is_lognormal) {
   JointCells joint;
   for (std::size_t origin = 0; origin < cohort.n_origins(); ++origin) {
@@ -73,15 +103,11 @@ JointCells joint_cells(const LossCohort& cohort, bool is_lognormal) {
     }
   }
   if (std::ranges::none_of(joint.cells, [](const LossCell& cell) {
-        return !cell.is_outstanding && cell.value != 0;
+        return !cell.is_outstanding && cell.value > 0;
       })) {
     fail(ErrorCode::invalid_data, "nothing has been paid, so there is no development to fit");
   }
-  // The curves could pass through fewer cells, and the flat prior would let sigma fall to zero.
-  if (const std::size_t needed = cohort.n_origins() + 3; !is_lognormal && joint.n_paid < needed) {
-    fail(ErrorCode::too_short, "the triangle has ", count_of(joint.n_paid, "cell"),
-         " and the gaussian variant needs ", needed, "; use `variant=lognormal`");
-  }
+  if (!is_lognormal) require_gaussian_support(cohort, joint);
   return joint;
 }
 

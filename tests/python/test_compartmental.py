@@ -215,11 +215,16 @@ def test_refusals_name_the_cell(variant, which, place, value, message):
         fit(*data, variant=variant)
 
 
-def test_triangles_with_too_little_are_refused():
+def test_triangles_that_cannot_be_fitted_are_refused():
     (paid, premium, reported), _ = planted("gaussian")
     with pytest.raises(fp.ForepanelError, match="needs reported losses"):
         fit(paid, premium, None)
     with pytest.raises(fp.ForepanelError, match="nothing has been paid"):
         fit(0 * paid, premium, reported)
+    with pytest.raises(fp.ForepanelError, match="nothing is outstanding"):
+        fit(paid, premium, paid)
+    for unit in [1e-3, 1e3]:
+        with pytest.raises(fp.ForepanelError, match="check their units"):
+            fit(paid, unit * premium, reported)
     with pytest.raises(fp.ForepanelError, match="3 cells and the gaussian variant needs 5"):
         fit(paid[-2:, :2].copy(), premium[-2:], reported[-2:, :2].copy())
