@@ -115,16 +115,20 @@ class Labels:
     def _gather(self, labels: list[Any], dtype: Any, codes: NDArray[Any]) -> nw.Series[Any]:
         import narwhals as nw
 
-        if (codes < 0).any():
+        has_nulls = bool((codes < 0).any())
+        if self.backend == "pandas":  # Straight to the array, which is several times quicker.
+            import pandas as pd
+
+            name = str(dtype) if has_nulls and dtype.is_integer() else str(dtype).lower()
+            distinct = pd.Series(labels, dtype=str if dtype == nw.String else name).array
+            taken: nw.Series[Any] = nw.from_native(
+                pd.Series(distinct.take(codes, allow_fill=has_nulls), copy=False), series_only=True
+            )
+            return taken
+        if has_nulls:
             codes = np.where(codes < 0, len(labels), codes)
             labels.append(None)
-            if self.backend == "pandas" and dtype.is_integer():
-                import pandas as pd
-
-                nullable = pd.Series(pd.array(labels, str(dtype)).take(codes))
-                ids: nw.Series[Any] = nw.from_native(nullable, series_only=True)
-                return ids
-        return nw.maybe_reset_index(self._series(labels, dtype)[codes])
+        return self._series(labels, dtype)[codes]
 
     def _times(self, values: NDArray[Any], is_utc: bool) -> nw.Series[Any]:
         import narwhals as nw
