@@ -1,5 +1,6 @@
 """The ODP and Clark models, against published values and slow, obvious references."""
 
+import datetime as dt
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import pytest
 from numpy.typing import NDArray
 
 import forepanel as fp
-from forepanel import _core
+from forepanel import _core, reserving
 
 Floats = NDArray[np.float64]
 
@@ -217,6 +218,21 @@ def test_thin_or_settled_data_gives_finite_draws(name: str, rows: Any) -> None:
     fitted = fit(name, rows, [100] * len(rows))
     assert np.isfinite(fitted.predict()).all()
     assert (fitted.predict() >= fitted.reserves()["latest"]).all()
+
+
+@pytest.mark.parametrize(("name", "options"), [(ODP, {}), ("clark", {"method": "ldf"})])
+def test_a_triangle_without_premium_can_be_fitted(name: str, options: Any) -> None:
+    rows = [
+        (dt.date(2001 + w, 1, 1), 12 * (d + 1), dt.date(2001 + w + d, 12, 31), "paid_loss", loss)
+        for w, row in enumerate(SMALL)
+        for d, loss in enumerate(row)
+    ]
+    table = pd.DataFrame(rows, columns=["origin_period", "dev_lag", "eval_date", "field", "value"])
+    triangle = reserving.Triangle.from_long(table, measure="cumulative")
+    total = reserving.fit(name, triangle, **options).predict()[:, -1].mean()
+    assert total == pytest.approx(
+        fit(name, SMALL, SMALL_PREMIUM, **options).predict()[:, -1].mean(), rel=0.01
+    )
 
 
 def test_clark_counts_the_draws_that_it_repeats() -> None:
