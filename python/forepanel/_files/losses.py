@@ -145,8 +145,8 @@ class _LossReader:
                 and layout.holds_numbers(frame[name])
                 and not layout.is_row_number(frame[name])
             ]
-            found = layout.named(numeric, layout.VALUE) or numeric
-            self._choose("value_col", found or layout.named(self.free, layout.VALUE), "the losses")
+            losses = layout.named(numeric, layout.VALUE) or numeric
+            self._choose("value_col", losses or layout.named(self.free, layout.VALUE), "the losses")
 
     def _choose(self, option: str, found: Sequence[str], what: str) -> None:
         self.parts[option] = layout.one_column(
