@@ -256,7 +256,7 @@ ReservePtr fit_meyers(const LossCohort& cohort, MeyersLink link, const SamplerOp
   check_cohort(cohort);
   Posterior posterior = sample_until_converged(options, [&](const SamplerOptions& settings) {
     return sample_nuts([&] { return std::make_unique<MeyersMarginal>(cohort, link); }, settings,
-                       stable_hash(cohort.name));
+                       stable_hash(cohort.name), NutsMetric::dense);
   });
   return std::make_shared<MeyersFit>(cohort, link, std::move(posterior));
 }
