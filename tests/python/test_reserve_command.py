@@ -154,3 +154,44 @@ def test_compare_writes_the_board_and_says_what_it_dropped(reserve):
     assert reserve.read("leaderboard")["n_cells_crps_own"].to_list() == [12, 6]
     assert reserve.read("dropped")["missing_from"].to_list() == ["meyers_csr"] * 6
     assert "dropping 6 that are missing from meyers_csr" in shown
+
+
+def test_earlier_plots_go_and_the_users_own_stay(reserve, tmp_path):
+    plot = tmp_path / "out" / "development.png"
+    for _ in range(2):
+        assert reserve(LONG, f"{LADDER} --plots")[0] == 0
+    assert plot.exists()
+    assert reserve(LONG, LADDER)[0] == 0
+    assert not plot.exists()
+
+    own = b"\x89PNG of the user's"
+    plot.write_bytes(own)
+    assert reserve(LONG, LADDER)[0] == 0
+    assert reserve(LONG, f"{LADDER} --plots")[0] == 2
+    assert plot.read_bytes() == own
+
+
+def test_a_reserve_far_above_its_median_is_pointed_out(reserve):
+    losses = "origin,lag,paid,premium\n" + "".join(
+        f"{2019 + w},{d + 1},{(900 + 17 * w * d % 23) * (1 - 0.5 ** (d + 1))},1200\n"
+        for w in range(5)
+        for d in range(5 - w)
+    )
+    flags = "--measure cumulative --percentiles 75"
+    assert "median" not in reserve(losses, flags)[1]
+
+    status, shown = reserve(losses, f"{flags} --model meyers_csr --iter-sampling 500")
+    assert status == 0, shown
+    assert "far above the median" in shown
+    assert reserve.read("percentiles").columns == ["origin", "mean_reserve", "p75"]
+
+
+def test_percentiles_that_contradict_the_error_are_pointed_out(reserve, data_dir):
+    losses = pl.read_csv(data_dir / "reserving" / "othliab_pos.csv.gz")
+    status, shown = reserve(
+        losses.filter(pl.col("GRCODE").is_in([620, 22020])),
+        "--measure cumulative --model clark --as-of 1997 --segment-cols GRCODE "
+        "--value-col CumPaidLoss_h1 --premium-col EarnedPremNet_h1",
+    )
+    assert status == 0, shown
+    assert "standard error allows in 1 triangle, such as 22020" in shown

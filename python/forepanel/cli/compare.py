@@ -12,7 +12,7 @@ from forepanel import _core
 from forepanel.cli import source
 from forepanel.cli.board import show_board
 from forepanel.cli.flags import described, given_options, split_list, with_flags
-from forepanel.cli.folder import OutputFolder
+from forepanel.cli.folder import PLOT_MARK, OutputFolder, save_plot
 from forepanel.cli.terminal import count_of, progress_bar, show_facts
 from forepanel.errors import OptionError
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _OPTIONS = _core.panel_options()
 
 _FILES = {"leaderboard.csv": b"rank,model,", "dropped.csv": b"missing_from"}
-_PNG = b"\x89PNG"
+_PLOTS = ("differences.png", "pit.png")
 _CAUSES = {
     "zero_scale": "the history up to the cutoff never varies",
     "no_scale": "the history up to the cutoff is too short for a scale",
@@ -87,12 +87,12 @@ def command(
         )
         report("writing", 0.9)
         figures = _figures(result) if plots else {}
-        written = _FILES | dict.fromkeys(figures, _PNG)
-        with OutputFolder(out, written, source=None).writing() as staging:
+        written = _FILES | dict.fromkeys(figures, PLOT_MARK)
+        with OutputFolder(out, written, source=None).writing(_PLOTS) as staging:
             write_csv(result.leaderboard, staging / "leaderboard.csv")
             write_csv(result.dropped, staging / "dropped.csv")
             for name, figure in figures.items():
-                figure.savefig(staging / name, dpi=150)
+                save_plot(figure, staging / name)
 
     cells = result.panel._core.holdout
     data = f"{count_of(len(result.panel.models), 'model')}, {cells.n_cohorts:,} series"

@@ -6,11 +6,22 @@ import os
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from forepanel.errors import DataError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PLOT_MARK = b"Software\0forepanel"
+
+
+def save_plot(figure: Figure, path: Path) -> None:
+    """Write a PNG that carries `PLOT_MARK`, so that a later run knows it from the user's own."""
+    figure.savefig(path, dpi=150, metadata={"Software": "forepanel"})
 
 
 class OutputFolder:
@@ -29,15 +40,18 @@ class OutputFolder:
             pass
 
     @contextmanager
-    def writing(self) -> Iterator[Path]:
-        """Yield an empty folder to write every file to, then move them all into place."""
+    def writing(self, plots: Iterable[str] = ()) -> Iterator[Path]:
+        """Yield an empty folder to write every file to, then move them all into place.
+
+        Those of `plots` that an earlier run drew and this one does not are removed.
+        """
         with self._staging() as staging:
             yield staging
             for name in self._marks:
                 with (staging / name).open("rb+") as file:
                     os.fsync(file.fileno())
             with _uninterrupted():
-                self._swap(staging)
+                self._swap(staging, plots)
 
     @contextmanager
     def _staging(self) -> Iterator[Path]:
@@ -68,17 +82,19 @@ class OutputFolder:
             raise DataError(
                 f"{path} is the input and would be overwritten; change `{self._option}`"
             )
-        if path.is_file():
-            with path.open("rb") as file:
-                if mark in b"".join(file.readline(4096) for _ in mark.splitlines()):
-                    return
+        if _is_marked(path, mark):
+            return
         raise DataError(
             f"{path} is not from an earlier run and would be overwritten; move it or change "
             f"`{self._option}`"
         )
 
-    def _swap(self, staging: Path) -> None:
+    def _swap(self, staging: Path, plots: Iterable[str]) -> None:
         with ExitStack() as undo:
+            for name in plots:
+                path = self._path / name
+                if name not in self._marks and _is_marked(path, PLOT_MARK):
+                    undo.callback(path.replace(staging / f"{name}.old").replace, path)
             for name in self._marks:
                 path = self._path / name
                 if path.exists():
@@ -86,6 +102,15 @@ class OutputFolder:
                     undo.callback(path.replace(staging / f"{name}.old").replace, path)
                 undo.callback((staging / name).replace(path).unlink)
             undo.pop_all()
+
+
+def _is_marked(path: Path, mark: bytes) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        if mark == PLOT_MARK:
+            return mark in file.read(256)
+        return mark in b"".join(file.readline(4096) for _ in mark.splitlines())
 
 
 @contextmanager

@@ -97,7 +97,10 @@ def command(
         )
         report("writing", 1)
         notes = _write(folder, run, table, set(context.params), files)
-    _show(run, table, notes, f"{', '.join(files)} in {out}")
+    wrote = f"{', '.join(files)} in {out}"
+    if "backtests.csv" not in files and (out / "backtests.csv").exists():
+        wrote += "; the backtests.csv there is not from this run"
+    _show(run, table, notes, wrote)
 
 
 def _write(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,7 +12,7 @@ from forepanel import _core, reserving
 from forepanel._options import Option
 from forepanel.cli import reserve_report, source
 from forepanel.cli.flags import described, given_options, split_list, with_flags
-from forepanel.cli.folder import OutputFolder
+from forepanel.cli.folder import PLOT_MARK, OutputFolder, save_plot
 from forepanel.cli.terminal import progress_bar
 from forepanel.errors import DataError, OptionError
 
@@ -35,7 +36,7 @@ _BOARD_FILES = {
     "dropped.csv": b"missing_from",
     "absences.csv": b"axis,reason,scope,",
 }
-_PLOTS = dict.fromkeys(("development.png", "distribution.png"), b"\x89PNG")
+_PLOTS = dict.fromkeys(("development.png", "distribution.png"), PLOT_MARK)
 
 
 def _model_options() -> list[Option]:
@@ -179,11 +180,14 @@ def command(
             panel = reserving.compare(triangle, names or None, **common)
             tables = _board_tables(panel)
         else:
-            book = reserving.fit_all(names[0], triangle, percentiles=levels, **common)
+            median = [50.0] if levels and 50 not in levels else []  # The report needs it.
+            book = reserving.fit_all(names[0], triangle, percentiles=levels + median, **common)
             tables = _reserve_tables(book, file, "premium_field" in fields)
+            if median:
+                tables["percentiles.csv"] = book.percentiles.drop("p50")
             figures = _figures(book) if plots else {}
         written = marks | {name: _PLOTS[name] for name in figures}
-        _write(OutputFolder(out, written, source=file), tables, figures)
+        _write(OutputFolder(out, written, source=file), tables, figures, () if compare else _PLOTS)
 
     facts = reserve_report.file_facts(losses, triangle, fields["loss_field"])
     wrote = ("Wrote", f"{', '.join(written)} in {out}")
@@ -267,11 +271,16 @@ def _figures(book: reserving.ReserveBook) -> dict[str, Any]:
     return figures
 
 
-def _write(folder: OutputFolder, tables: dict[str, pl.DataFrame], figures: dict[str, Any]) -> None:
+def _write(
+    folder: OutputFolder,
+    tables: dict[str, pl.DataFrame],
+    figures: dict[str, Any],
+    plots: Iterable[str],
+) -> None:
     from forepanel._files.writing import write_csv
 
-    with folder.writing() as staging:
+    with folder.writing(plots) as staging:
         for name, table in tables.items():
             write_csv(table, staging / name)
         for name, figure in figures.items():
-            figure.savefig(staging / name, dpi=150)
+            save_plot(figure, staging / name)

@@ -128,7 +128,45 @@ def _cautions(book: ReserveBook) -> list[Fact]:
             f"no errors or percentiles for {count_of(n, 'fitted triangle')}; "
             f"first: {respell(reason, _FLAGS)}"
         )
-    return [("Note", note) for note in notes]
+    return [("Note", note) for note in (*notes, *_skews(book))]
+
+
+def _skews(book: ReserveBook) -> list[str]:
+    """Totals whose draws are so skewed that the reserve and its error do not describe them."""
+    import polars as pl
+
+    if "p50" not in book.percentiles.columns:
+        return []
+    keys = [*book.segments, "origin"]
+    totals = book.reserves.filter(origin="total").join(book.percentiles, on=keys)
+    totals = totals.sort("reserve", *keys, descending=True)
+    reserve = pl.col("reserve")
+    checks = {
+        "p50": (
+            reserve - pl.col("p50") > pl.max_horizontal(reserve / 3, pl.col("ultimate").abs() / 20),
+            "the reserve lies far above the median of its draws",
+            "a median",
+        ),
+        # By Cantelli's inequality, under 1% of any distribution lies 10 errors above its mean.
+        "p99": (
+            pl.col("p99") > reserve + 10 * pl.col("se") + 1e-6 * pl.col("ultimate").abs(),
+            "the upper percentiles are far larger than the standard error allows",
+            "a 99th percentile",
+        ),
+    }
+    notes = []
+    for column, (is_off, finding, figure) in checks.items():
+        if column not in totals.columns or (found := totals.filter(is_off)).is_empty():
+            continue
+        row = found.row(0, named=True)
+        if book.totals["n_cohorts"] > 1:
+            name = " / ".join(str(row[segment]) for segment in book.segments)
+            finding += f" in {count_of(len(found), 'triangle')}, such as {name}"
+        notes.append(
+            f"{finding}: a reserve of {_amount(row['reserve'])} has {figure} of "
+            f"{_amount(row[column])}; the data say little, so check against another model"
+        )
+    return notes
 
 
 def show_board(panel: ForecastPanel, facts: list[Fact], wrote: Fact) -> None:
