@@ -137,6 +137,12 @@ def test_draws_may_be_long_in_either_way(as_pandas):
         fp.compare(wide.with_columns(pl.col("y") + pl.col("draw")))
 
 
+def test_columns_that_count_steps_are_not_models(command):
+    table = backtests(noise(2)).with_columns(Horizon=pl.col("ds") - pl.col("cutoff"), fold=1)
+    assert command("compare a.csv --out o", a=table)[0] == 0
+    assert set(pl.read_csv("o/leaderboard.csv")["model"]) == {"good", "twin", "biased"}
+
+
 def test_the_command_says_what_is_real_and_who_lost_cells(command):
     table = backtests(noise()).with_columns(twin=pl.when(pl.col("unique_id") != "s00").then("twin"))
     status, output, _ = command("compare a.csv --out o --plots", a=table)

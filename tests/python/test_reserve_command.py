@@ -191,7 +191,7 @@ def test_percentiles_that_contradict_the_error_are_pointed_out(reserve, data_dir
     status, shown = reserve(
         losses.filter(pl.col("GRCODE").is_in([620, 22020])),
         "--measure cumulative --model clark --as-of 1997 --segment-cols GRCODE "
-        "--value-col CumPaidLoss_h1 --premium-col EarnedPremNet_h1",
+        "--value-col CumPaidLoss_h1 --premium-col EarnedPremNet_h1 --percentiles 75",
     )
     assert status == 0, shown
     assert "standard error allows in 1 triangle, such as 22020" in shown

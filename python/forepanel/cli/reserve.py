@@ -180,11 +180,10 @@ def command(
             panel = reserving.compare(triangle, names or None, **common)
             tables = _board_tables(panel)
         else:
-            median = [50.0] if levels and 50 not in levels else []  # The report needs it.
-            book = reserving.fit_all(names[0], triangle, percentiles=levels + median, **common)
+            extra = [p for p in reserve_report.SKEW_LEVELS if levels and p not in levels]
+            book = reserving.fit_all(names[0], triangle, percentiles=levels + extra, **common)
             tables = _reserve_tables(book, file, "premium_field" in fields)
-            if median:
-                tables["percentiles.csv"] = book.percentiles.drop("p50")
+            tables["percentiles.csv"] = book.percentiles.drop([f"p{p}" for p in extra])
             figures = _figures(book) if plots else {}
         written = marks | {name: _PLOTS[name] for name in figures}
         _write(OutputFolder(out, written, source=file), tables, figures, () if compare else _PLOTS)

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 Fact = tuple[str, str]
 
+SKEW_LEVELS = (50, 99)
+"""The percentiles by which skewed draws are told."""
+
 _COHORTS_SHOWN = 12
 _AMOUNTS = ("latest", "ultimate", "reserve", "se", "paid", "unpaid")
 _FLAGS = ("factors", "exclude", "tail", "n_periods", "as_of")
@@ -156,7 +159,7 @@ def _skews(book: ReserveBook) -> list[str]:
     }
     notes = []
     for column, (is_off, finding, figure) in checks.items():
-        if column not in totals.columns or (found := totals.filter(is_off)).is_empty():
+        if (found := totals.filter(is_off)).is_empty():
             continue
         row = found.row(0, named=True)
         if book.totals["n_cohorts"] > 1:

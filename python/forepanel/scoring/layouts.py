@@ -21,7 +21,7 @@ KEYS = ("unique_id", "ds", "cutoff", "y")
 """The names that the id, the time, the cutoff and the outcome have once a table is read."""
 
 _DRAW_NAMES = ("draw", "sample", "sample_id")
-_ROW_NUMBERS = re.compile(r"|index|Unnamed: \d+|column_\d+")
+_COUNTERS = re.compile(r"|index|Unnamed: \d+|column_\d+|(?i:horizon|step|fold|window)")
 _PART = re.compile(r"(.+)(?:-(median)|[-_ ](lo|hi)[-_ ](\d+(?:\.\d+)?))", re.IGNORECASE)
 
 
@@ -70,7 +70,7 @@ def find_layout(names: Sequence[str], given: dict[str, str | None]) -> Layout:
                 f"`{option}_col`"
             )
     model, draw = named("model"), named(*_DRAW_NAMES)
-    values = [n for n in names if n not in (*found, model, draw) and not _ROW_NUMBERS.fullmatch(n)]
+    values = [n for n in names if n not in (*found, model, draw) and not _COUNTERS.fullmatch(n)]
     if not values:
         raise DataError(f"there are no forecasts among {listed(names)}; add a column of them")
     keys = {key: name for key, name in zip(KEYS, found, strict=True) if name is not None}
