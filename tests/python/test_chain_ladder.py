@@ -165,6 +165,12 @@ def test_refusals(losses, options, message):
         fit("mack", losses, **options)
 
 
+@pytest.mark.parametrize("slip", [{"tail": 0.05}, {"expected_loss_ratio": 70}])
+def test_a_percentage_is_not_taken_for_a_factor(slip):
+    with pytest.raises(fp.OptionError, match=next(iter(slip))):
+        fit("bornhuetter_ferguson", [[1, 2]], [3], **({"expected_loss_ratio": 0.7} | slip))
+
+
 def test_expected_loss_methods_by_hand():
     losses, premium = [[50, 100], [80, NAN]], [200, 400]
     assert list(

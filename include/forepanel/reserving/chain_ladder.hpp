@@ -26,7 +26,8 @@ struct DevelopmentOptions {
           "Link ratios to leave out, as origin:age, such as 1982:12.");
     visit("n_periods", self.n_periods, at_least(1),
           "Average only the latest link ratios of each step. Default: all.");
-    visit("tail", self.tail, above(0), "The factor from the last age to ultimate.");
+    visit("tail", self.tail, at_least(0.5),
+          "The factor from the last age to ultimate, such as 1.05.");
   }
 };
 
@@ -49,7 +50,7 @@ struct BornhuetterFerguson : DevelopmentOptions {
   double expected_loss_ratio = 0;
 
   static void options(auto& self, auto&& visit) {
-    visit("expected_loss_ratio", self.expected_loss_ratio, required(above(0)),
+    visit("expected_loss_ratio", self.expected_loss_ratio, required(above_and_at_most(0, 10)),
           "Expected ultimate loss over premium, such as 0.7.");
     DevelopmentOptions::options(self, visit);
   }
