@@ -148,18 +148,10 @@ class Forecaster(Saveable):
         return data if isinstance(data, ForecastFrame) else ForecastFrame.from_frame(data)
 
     def _convert(self, data: Any, roles: dict[str, str], *, has_target: bool) -> Any:
-        from forepanel._frames import as_frame, to_long_table
+        from forepanel._frames import as_frame, to_long_table_like
 
         frame = as_frame(data.to_frame() if isinstance(data, ForecastFrame) else data)
-        labels = self._labels
-        return to_long_table(
-            frame,
-            labels.id_col,
-            labels.time_col,
-            labels.target_col,
-            covariates={name: role for name, role in roles.items() if name in frame.columns},
-            has_target=has_target,
-        )
+        return to_long_table_like(frame, self._labels, roles, has_target=has_target)
 
     def _panel_of(self, rows: Any) -> _core.Panel:
         """Rows with the columns and the calendar of the fit."""

@@ -62,6 +62,20 @@ def covariate_roles(**columns_by_role: Sequence[str]) -> dict[str, str]:
     return roles
 
 
+def to_long_table_like(
+    frame: nw.DataFrame[Any], labels: Labels, roles: Mapping[str, str], *, has_target: bool
+) -> LongTable:
+    """Convert further rows of a known table, with those of its covariates that they have."""
+    return to_long_table(
+        frame,
+        labels.id_col,
+        labels.time_col,
+        labels.target_col,
+        covariates={name: role for name, role in roles.items() if name in frame.columns},
+        has_target=has_target,
+    )
+
+
 def to_long_table(
     frame: nw.DataFrame[Any],
     id_col: str | None,

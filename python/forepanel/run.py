@@ -191,7 +191,7 @@ def _future_rows(
 ) -> LongTable | None:
     import narwhals as nw
 
-    from forepanel._frames import as_frame, to_long_table
+    from forepanel._frames import as_frame, to_long_table_like
 
     if future is None:
         return None
@@ -207,11 +207,4 @@ def _future_rows(
             )
         ids = nw.from_dict({labels.id_col: all_ids()}, backend=frame.implementation)
         frame = frame.join(ids, how="cross")
-    return to_long_table(
-        frame,
-        labels.id_col,
-        labels.time_col,
-        labels.target_col,
-        covariates={name: role for name, role in known.items() if name in frame.columns},
-        has_target=False,
-    )
+    return to_long_table_like(frame, labels, known, has_target=False)

@@ -1,7 +1,6 @@
 #include "forepanel/core/numerics.hpp"
 
 #include <boost/math/special_functions/erf.hpp>
-#include <boost/math/tools/minima.hpp>
 #include <cmath>
 #include <numbers>
 
@@ -29,10 +28,6 @@ double mean_of(std::span<const double> values) {
     count += std::isnan(value) ? 0 : 1;
   }
   return count > 0 ? sum / count : not_a_number;
-}
-
-double minimize_scalar(const std::function<double(double)>& f, double low, double high, int bits) {
-  return boost::math::tools::brent_find_minima(f, low, high, bits).first;
 }
 
 }  // namespace forepanel

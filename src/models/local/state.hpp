@@ -54,11 +54,6 @@ struct NormalSteps {
   void log_density(std::span<const double> outcomes, std::span<double> out) const;
 };
 
-/// Fills `out` (step, level) from `count` paths. The quantiles are values that were drawn, so
-/// counts stay whole.
-void simulated_quantiles(const std::function<void(std::span<double> path)>& simulate,
-                         std::size_t count, std::span<const double> levels, View<double, 2> out);
-
 /// Fills `out` with the forecast before each of `values`, from a state that has seen none of them.
 template <class State>
 void one_step_forecasts(State state, std::span<const double> values, std::span<double> out) {
