@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -11,7 +10,6 @@
 #include "forepanel/models/neural/neural_panel.hpp"
 #include "models/neural/examples.hpp"
 #include "models/neural/learned_quantiles.hpp"
-#include "models/neural/season.hpp"
 
 namespace forepanel::neural {
 namespace {
@@ -131,17 +129,6 @@ TEST(NeuralExamples, RampRisesFromHalfToOne) {
   };
   EXPECT_NEAR(weight_of(2) / weight_of(100), 0.5, 1e-3);
   EXPECT_NEAR(weight_of(50) / weight_of(100), 0.75, 1e-6);
-}
-
-TEST(NeuralSeason, FindsThePeriodAndInventsNone) {
-  for (const std::size_t count : {1, 20}) {
-    std::vector<std::size_t> order(count);
-    std::iota(order.begin(), order.end(), std::size_t{0});
-    for (const int period : {2, 4, 7, 12, 24}) {
-      EXPECT_EQ(find_season(waves(count, 400, period, 5), order, 100), period);
-    }
-    EXPECT_EQ(find_season(waves(count, 400, 12, 0), order, 100), 1);
-  }
 }
 
 TEST(LearnedQuantiles, RecoverANormalDistribution) {

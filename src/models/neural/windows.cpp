@@ -1,9 +1,10 @@
 #include "models/neural/windows.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
-#include "models/neural/season.hpp"
+#include "forepanel/models/components/seasons.hpp"
 
 namespace forepanel::neural {
 namespace {
@@ -134,7 +135,10 @@ Encoder Encoder::choose(const NeuralPanel& config, const Panel& panel,
   const std::size_t length = panel.median_length();
   std::size_t season = panel.calendar().season_or(config.season_length);
   if (season == 1 && !config.season_length && !panel.calendar().is_dated()) {
-    season = find_season(panel, order, length / 4);
+    const std::vector<int> found = find_seasons(panel);
+    if (!found.empty() && std::cmp_less_equal(found[0], length / 4)) {
+      season = static_cast<std::size_t>(found[0]);
+    }
   }
   Encoder encoder{.scaling = config.scaling};
   encoder.lags =
