@@ -1,9 +1,20 @@
 """Run benchmarks beside their peers and print Markdown tables. Without a name, list them."""
 
 import argparse
+import json
 import sys
+from typing import Any
 
 from benchmarks.harness import BenchmarkError, report, runner
+
+
+def keyword(text: str) -> tuple[str, Any]:
+    """Read ``KEY=VALUE``, where the value is JSON or else plain text."""
+    key, value = text.split("=", 1)
+    try:
+        return key, json.loads(value)
+    except ValueError:
+        return key, value
 
 
 def main() -> None:
@@ -16,6 +27,14 @@ def main() -> None:
         metavar="VALUE",
         help="run only the cases that have this value, such as m4_hourly; may be repeated",
     )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        type=keyword,
+        metavar="KEY=VALUE",
+        help="add a keyword to each case, such as preset=fast for the main job; may be repeated",
+    )
     parser.add_argument("--no-peers", action="store_true", help="run forepanel alone")
     arguments = parser.parse_args()
 
@@ -24,7 +43,9 @@ def main() -> None:
             for name in runner.names():
                 print(f"{name:<24}{runner.load(name).summary}")
         for benchmark in [runner.load(name) for name in arguments.names]:
-            results = runner.run(benchmark, arguments.case, peers=not arguments.no_peers)
+            results = runner.run(
+                benchmark, arguments.case, peers=not arguments.no_peers, changes=dict(arguments.set)
+            )
             print(f"{benchmark.summary}\n\n{report.markdown(results)}\n", flush=True)
     except BenchmarkError as error:
         sys.exit(f"error: {error}")

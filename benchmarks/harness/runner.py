@@ -58,13 +58,22 @@ def load(name: str) -> Benchmark:
     )
 
 
-def run(benchmark: Benchmark, only: Sequence[str] = (), *, peers: bool = True) -> list[Result]:
-    """Each contestant's fastest setting on each case that has all the values in ``only``."""
+def run(
+    benchmark: Benchmark,
+    only: Sequence[str] = (),
+    *,
+    peers: bool = True,
+    changes: Arguments | None = None,
+) -> list[Result]:
+    """Each contestant's fastest setting on each case that has all the values in ``only``.
+
+    ``changes`` are keywords to add to each of those cases.
+    """
     cases = [case for case in benchmark.cases if set(only) <= set(map(str, case.values()))]
     if not cases:
         raise BenchmarkError(f"no case of {benchmark.name} has {' and '.join(only)}")
     results = []
-    for case in cases:
+    for case in ({**case, **(changes or {})} for case in cases):
         for entrant in benchmark.contestants:
             if entrant.peer and not peers:
                 continue

@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from benchmarks import _job
 from benchmarks.harness import BenchmarkError, data, peers, report, runner
 
 
@@ -33,6 +34,30 @@ def test_a_benchmark_runs_in_its_own_process():
     (result,) = runner.run(runner.load("baselines"), ["m3_monthly", "naive"], peers=False)
     assert result.measured.scores["MASE"] == pytest.approx(9.5 / 12)
     assert "| m3_monthly | naive | forepanel | " in report.markdown([result])
+
+
+@pytest.mark.usefixtures("small_m3")
+def test_bounds_are_scored_as_in_m4():
+    split = data.hold_out("m3_monthly")
+    step, slope = split.test["ds"] - 42, split.test["y"] / split.test["ds"]
+    # The bounds are four slopes apart, and fall one short at the last step.
+    high = split.test["y"] + slope * (2 - 3 * (step == 18))
+    bounds = {"forecast-lo-80": high, "forecast-lo-95": high - 4 * slope}
+    forecast = split.test.assign(**bounds, **{"forecast-hi-80": high, "forecast-hi-95": high})
+    forecast = forecast.assign(**{"forecast": 2 * split.test["y"], "forecast-median": high})
+    scores = _job.scores([split], [forecast])
+    assert scores["MSIS"] == pytest.approx((4 + 40 / 18) / 12)
+    assert scores["95%"] == pytest.approx(17 / 18)
+    assert (scores["95% first"], scores["95% last"], scores["80%"]) == (1, 0, 0)
+    assert scores["MASE"] == pytest.approx(35 / 18 / 12)
+    assert scores["total / actual"] == 2
+
+
+@pytest.mark.usefixtures("small_m3")
+def test_keywords_reach_the_contestant_and_the_table():
+    changes = {"series": 2, "models": "naive"}
+    (result,) = runner.run(runner.load("main_job"), ["m3_monthly"], peers=False, changes=changes)
+    assert "| m3_monthly | 2 | naive | forepanel (scaled from 40.0%) |" in report.markdown([result])
 
 
 def test_the_table_shows_ratios_settings_and_subsamples():
