@@ -1,9 +1,7 @@
 #include "models/local/ets_state.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <numeric>
 #include <vector>
 
 #include "forepanel/core/numerics.hpp"
@@ -11,17 +9,11 @@
 namespace forepanel {
 namespace {
 
-/// Simulated steps, each (step, path).
-struct Paths {
-  Array<double, 2> expected;  ///< Given the path so far.
-  Array<double, 2> values;
-};
-
-/// Paths come in mirrored pairs, which leaves little noise near the centre.
-Paths mirrored_paths(const EtsState& state, Random& random, std::size_t horizon,
-                     std::size_t count) {
-  Paths paths{Array<double, 2>::uninitialized({horizon, count}),
-              Array<double, 2>::uninitialized({horizon, count})};
+/// The forecast of each step given a simulated path up to it, as (step, path). Paths come in
+/// mirrored pairs, which leaves little noise near the centre.
+Array<double, 2> mirrored_forecasts(const EtsState& state, Random& random, std::size_t horizon,
+                                    std::size_t count) {
+  auto expected = Array<double, 2>::uninitialized({horizon, count});
   EtsFilter up;
   EtsFilter down;
   for (std::size_t k = 0; k < count; k += 2) {
@@ -29,46 +21,68 @@ Paths mirrored_paths(const EtsState& state, Random& random, std::size_t horizon,
     for (std::size_t t = 0; t < state.unseen + horizon; ++t) {
       const std::size_t h = t < state.unseen ? 0 : t - state.unseen;
       const double innovation = state.sigma * random.normal();
-      paths.expected(h, k) = up.forecast();
-      paths.expected(h, k + 1) = down.forecast();
-      paths.values(h, k) = up.shock(innovation);
-      paths.values(h, k + 1) = down.shock(-innovation);
+      expected(h, k) = up.forecast();
+      expected(h, k + 1) = down.forecast();
+      up.shock(innovation);
+      down.shock(-innovation);
     }
   }
-  const SeasonalIndex& season = state.adjustment;
-  for (std::size_t h = 0; h < horizon && season.index.size() > 1; ++h) {
-    const double index = season.index[(season.phase + h) % season.index.size()];
-    for (double& y : paths.values[h]) y = season.is_multiplicative ? y * index : y + index;
-  }
-  return paths;
+  return expected;
 }
 
-/// Quantiles that interpolate between order statistics. The values are dealt into bins, and only
-/// the bins that hold a wanted rank are sorted.
-void select_quantiles(std::span<const double> values, std::span<const double> levels,
-                      std::span<double> out) {
-  constexpr std::size_t n_bins = 256;
-  const auto [low, high] = std::ranges::minmax(values.first(64));
-  const auto bin_of = [low = low, density = n_bins / (high - low)](double value) {
-    return static_cast<std::size_t>(std::min(n_bins - 1.0, std::max(0.0, (value - low) * density)));
-  };
-  std::array<std::size_t, n_bins + 1> starts{};
-  for (const double value : values) ++starts[bin_of(value)];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::vector<double> binned(values.size());
-  for (const double value : values) binned[--starts[bin_of(value)]] = value;
+/// One step's error under relative errors, as a shifted lognormal with the same three moments.
+struct SkewedError {
+  double sd = 0;
+  double variation = 0;  ///< Of the lognormal; 0 makes it normal.
 
-  const auto at_rank = [&](std::size_t rank) {
-    const std::size_t bin = bin_of(binned[rank]);
-    std::sort(binned.data() + starts[bin], binned.data() + starts[bin + 1]);
-    return binned[rank];
-  };
-  const auto last = static_cast<double>(values.size() - 1);
-  for (std::size_t k = 0; k < levels.size(); ++k) {
-    const double rank = std::clamp(levels[k] * (last + 2) - 1, 0.0, last);
-    const auto below = static_cast<std::size_t>(std::min(rank, last - 1));
-    out[k] = std::lerp(at_rank(below), at_rank(below + 1), rank - static_cast<double>(below));
+  [[nodiscard]] double at(double score) const {
+    if (variation < 1e-6) return sd * score;
+    const double squared = std::log1p(variation * variation);
+    return sd * std::expm1(std::sqrt(squared) * score - squared / 2) / variation;
   }
+};
+
+/// The variances follow Hyndman et al. (2008, section 6.3), with a multiplicative season taken out
+/// first. The skewness is that of a product of independent shocks, to second order.
+std::vector<SkewedError> skewed_errors(const EtsState& state, std::size_t horizon) {
+  constexpr std::size_t exact_lags = 500;  // Earlier shocks keep the effect that they had then.
+  EtsFilter ahead = state.filter;
+  const std::size_t count = state.unseen + horizon;
+  const bool is_relative = ahead.form.relative_season;
+  const double unit = std::max({std::abs(ahead.level), std::abs(ahead.forecast()), 1e-300});
+  std::vector<double> effects(std::min(count, exact_lags) + 1, 1);  // (lag), squared
+  double damping = 0;
+  for (std::size_t j = 1; j < effects.size(); ++j) {
+    damping = ahead.phi * (1 + damping);
+    effects[j] = std::pow(
+        ahead.alpha + ahead.beta * damping + (j % ahead.season.size() == 0 ? ahead.gamma : 0), 2);
+  }
+  std::vector<double> shocks(count);  // Their variances, in units.
+  std::vector<SkewedError> errors(horizon);
+  double distant = 0;
+  for (std::size_t t = 0; t < count; ++t, ahead.move(0, 0)) {
+    const double mean = (is_relative ? ahead.base() : ahead.forecast()) / unit;
+    if (t > exact_lags) distant += effects.back() * shocks[t - exact_lags - 1];
+    double variance = distant;
+    double pairs = 0;  // The sum of the products of any two shocks' parts in it.
+    for (std::size_t j = 1; j <= std::min(t, exact_lags); ++j) {
+      pairs += variance * effects[j] * shocks[t - j];
+      variance += effects[j] * shocks[t - j];
+    }
+    shocks[t] = std::min(state.sigma * state.sigma * (mean * mean + variance), 1e50);
+    pairs += variance * shocks[t];
+    variance += shocks[t];
+    if (t < state.unseen || !(variance > 0)) continue;
+    const double sd = std::sqrt(variance);
+    const double skewness = std::min(6 * pairs / (variance * sd * std::hypot(mean, 1e-9)), 20.0);
+    const double root = std::cbrt(skewness / 2 + std::sqrt(skewness * skewness / 4 + 1));
+    const double stretch = is_relative ? std::abs(ahead.season[ahead.phase]) : 1;
+    errors[t - state.unseen] = {unit * stretch * sd, mean > 0 ? root - 1 / root : 0};
+  }
+  std::vector<double> stretch(horizon, 1);
+  state.adjustment.restore_spread(stretch);
+  for (std::size_t h = 0; h < horizon; ++h) errors[h].sd *= stretch[h];
+  return errors;
 }
 
 /// A multiplicative form cannot follow values at or below zero. This is the additive form with the
@@ -112,7 +126,7 @@ void EtsState::predict(std::span<double> mean, std::span<double> sd) const {
     if (j > unseen) {
       const std::size_t h = j - unseen - 1;
       mean[h] = ahead.forecast();
-      // For relative errors this is only a first-order figure; their forecasts are simulated.
+      // For relative errors this is only a first-order figure; see `skewed_errors`.
       sd[h] = sigma * std::sqrt(spread) * (filter.form.relative_error ? std::abs(mean[h]) : 1);
     }
     ahead.move(0, 0);
@@ -162,27 +176,21 @@ Value::Map EtsState::summary() const {
 
 void EtsState::median(std::span<double> out) const {
   if (!filter.form.relative_error) return;
-  Random random(0);
-  Paths paths = mirrored_paths(*this, random, out.size(), 256);
-  for (std::size_t h = 0; h < out.size(); ++h) {
-    select_quantiles(paths.values[h], std::array{0.5}, out.subspan(h, 1));
-  }
+  const std::vector<SkewedError> errors = skewed_errors(*this, out.size());
+  for (std::size_t h = 0; h < out.size(); ++h) out[h] += errors[h].at(0);
 }
 
-void EtsState::quantiles(const NormalSteps& normal, Random& random, std::span<const double> levels,
-                         std::span<const double> scores, View<double, 2> out) const {
+void EtsState::quantiles(const NormalSteps& normal, Random& /*random*/,
+                         std::span<const double> /*levels*/, std::span<const double> scores,
+                         View<double, 2> out) const {
   if (!filter.form.relative_error) {
     normal.quantiles(scores, out);
     return;
   }
-  Paths paths = mirrored_paths(*this, random, out.extent(0), 2048);
-  std::vector<double> centre(out.extent(0));
-  median(centre);
-  for (std::size_t h = 0; h < out.extent(0); ++h) {
-    select_quantiles(paths.values[h], levels, out[h]);
-    for (std::size_t k = 0; k < levels.size(); ++k) {  // The median came from other paths.
-      if (levels[k] <= 0.5) out(h, k) = std::min(out(h, k), centre[h]);
-      if (levels[k] >= 0.5) out(h, k) = std::max(out(h, k), centre[h]);
+  const std::vector<SkewedError> errors = skewed_errors(*this, out.extent(0));
+  for (std::size_t h = 0; h < errors.size(); ++h) {
+    for (std::size_t k = 0; k < scores.size(); ++k) {
+      out(h, k) = normal.mean[h] + errors[h].at(scores[k]);
     }
   }
 }
@@ -193,12 +201,12 @@ void EtsState::log_density(const NormalSteps& normal, Random& random,
     normal.log_density(outcomes, out);
     return;
   }
-  Paths paths = mirrored_paths(*this, random, out.size(), 2048);
+  Array<double, 2> expected = mirrored_forecasts(*this, random, out.size(), 2048);
   const std::vector<double> adjusted = SeasonalIndex(adjustment).remove(outcomes);
   std::vector<double> stretch(out.size(), 1);
   adjustment.restore_spread(stretch);
   for (std::size_t h = 0; h < out.size(); ++h) {
-    const std::span<double> terms = paths.expected[h];
+    const std::span<double> terms = expected[h];
     for (double& term : terms) term = normal_log_density(adjusted[h], term, sigma * std::abs(term));
     const double top = std::ranges::max(terms);
     double sum = 0;
