@@ -248,6 +248,22 @@ class AutoARIMAForecaster(Forecaster):
     season_length: int | None
     extra_regressors: Sequence[str]
 
+class SeasonalARForecaster(Forecaster):
+    """A robust regression of each series on its last values and those of earlier cycles.
+
+    Parameters
+    ----------
+    season_length : int | Sequence[int] | None, default None
+        Steps in a cycle, and in a longer one. Default: the usual cycle for the frequency, and the week of series finer than daily. Must be at least 1 and at most 1000000.
+    square_root : bool, default True
+        Model the square roots of a series whose values are all positive.
+    """
+    def __init__(
+        self, season_length: int | Sequence[int] | None = None, square_root: bool = True
+    ) -> None: ...
+    season_length: int | Sequence[int] | None
+    square_root: bool
+
 class MSTLForecaster(Forecaster):
     """Takes out one or more slowly changing seasons and smooths the rest exponentially.
 
@@ -416,6 +432,22 @@ class PiecewiseLinearSeasonalForecaster(RegressionForecaster):
     regressor_l2_regularization: float
     fit_loss: Literal["squared", "huber"]
     huber_delta: float
+
+class PooledSmoothingForecaster(Forecaster):
+    """Learns from all series how to weigh fast and slow averages, the slope and the season.
+
+    Parameters
+    ----------
+    n_forecasts : int, default 48
+        Steps to learn, as far as the data allows. Later ones use the weights of the last. Must be at least 1 and at most 100000.
+    season_length : int | Sequence[int] | None, default None
+        Steps in a cycle, and in a longer one. Default: the usual cycle for the frequency, and the week of series finer than daily. Must be at least 1 and at most 1000000.
+    """
+    def __init__(
+        self, *, n_forecasts: int = 48, season_length: int | Sequence[int] | None = None
+    ) -> None: ...
+    n_forecasts: int
+    season_length: int | Sequence[int] | None
 
 class LagBoostForecaster(Forecaster):
     """Gradient-boosted trees on lags and rolling statistics, trained on all series.

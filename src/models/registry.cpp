@@ -11,8 +11,10 @@
 #include "forepanel/models/local/mstl.hpp"
 #include "forepanel/models/local/naive.hpp"
 #include "forepanel/models/local/piecewise_linear.hpp"
+#include "forepanel/models/local/seasonal_ar.hpp"
 #include "forepanel/models/local/theta.hpp"
 #include "forepanel/models/neural/neural_panel.hpp"
+#include "forepanel/models/pooled/pooled_smoothing.hpp"
 
 namespace forepanel {
 namespace {
@@ -34,10 +36,12 @@ constexpr std::array entries = {
     entry<Ets>(),                      //
     entry<Arima>(),                    //
     entry<AutoArima>(),                //
+    entry<SeasonalAr>(),               //
     entry<Mstl>(),                     //
     entry<Kalman>(),                   //
     entry<LocalLevelKalman>(),         //
     entry<PiecewiseLinearSeasonal>(),  //
+    entry<PooledSmoothing>(),          //
     entry<LagBoost>(),                 //
     entry<NeuralPanel>(),              //
     entry<LaneNeuralPanel>(),          //

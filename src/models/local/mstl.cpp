@@ -209,16 +209,6 @@ struct MstlState {
   }
 };
 
-/// The week above a daily cycle, or the year above a weekly one; otherwise 0.
-std::size_t longer_season(const Calendar& calendar) {
-  if (calendar.unit != Calendar::Unit::microsecond) return 0;
-  const std::size_t m = calendar.season_or({});
-  if (calendar.step == microseconds_per_day) return m == 7 ? 365 : 0;
-  const bool is_daily_cycle = microseconds_per_day % calendar.step == 0 &&
-                              microseconds_per_day / calendar.step == calendar.season_length;
-  return is_daily_cycle ? 7 * m : 0;
-}
-
 MstlState fit_mstl(std::span<const double> y, const std::set<std::size_t>& wanted,
                    std::size_t longer) {
   MstlState state;

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "models/cleaning.hpp"
 #include "models/local/local.hpp"
 #include "models/local/seasonal.hpp"
 
@@ -193,7 +194,9 @@ double least_squares_slope(std::span<const double> y) {
 /// Estimates `theta` if it is empty.
 FittedPtr fit_theta(const auto& config, const Panel& panel, std::optional<double> theta) {
   const std::size_t m = panel.calendar().season_or(config.season_length);
-  return fit_local(config, panel, 50, [&](std::span<const double> y) {
+  return fit_local(config, panel, 50, [&](std::span<const double> values) {
+    std::vector<double> y(values.begin(), values.end());
+    remove_spikes(y, m);
     ThetaState state{.season = SeasonalIndex::of(y, m, config.seasonality)};
     const std::vector<double> adjusted = state.season.remove(y);
     const double slope = least_squares_slope(adjusted);

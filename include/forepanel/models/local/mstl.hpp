@@ -1,30 +1,11 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "forepanel/models/configured.hpp"
+#include "forepanel/models/local/season_lengths.hpp"
 
 namespace forepanel {
-
-/// The lengths of one or more seasons. As an option it is a number or a list.
-struct SeasonLengths : std::vector<int> {
-  using std::vector<int>::vector;
-};
-
-template <>
-struct detail::Codec<SeasonLengths> {
-  static Value write(const SeasonLengths& field, const Rule& rule) {
-    return field.size() == 1 ? Value(field[0]) : Codec<std::vector<int>>::write(field, rule);
-  }
-  static SeasonLengths read(const Value& value, std::string_view name, const Rule& rule) {
-    if (value.get_if<Value::List>() == nullptr) return {Codec<int>::read(value, name, rule)};
-    const auto list = Codec<std::vector<int>>::read(value, name, rule);
-    if (list.empty() || list.size() > 4) reject_option(name, "one to four periods", value);
-    return {list.begin(), list.end()};
-  }
-  static std::string type(const Rule& /*rule*/) { return "int | Sequence[int]"; }
-};
 
 /// Several seasons by loess (Bandara, Hyndman and Bergmeir 2021), and ETS on what is left.
 struct Mstl {
