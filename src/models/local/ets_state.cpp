@@ -30,7 +30,7 @@ Array<double, 2> mirrored_forecasts(const EtsState& state, Random& random, std::
   return expected;
 }
 
-/// One step's error under relative errors, as a shifted lognormal with the same three moments.
+/// One step's error under relative errors, as a shifted lognormal.
 struct SkewedError {
   double sd = 0;
   double variation = 0;  ///< Of the lognormal; 0 makes it normal.
@@ -43,7 +43,8 @@ struct SkewedError {
 };
 
 /// The variances follow Hyndman et al. (2008, section 6.3), with a multiplicative season taken out
-/// first. The skewness is that of a product of independent shocks, to second order.
+/// first. One shock is normal, a product of many is lognormal, and in between the skewness is right
+/// to second order.
 std::vector<SkewedError> skewed_errors(const EtsState& state, std::size_t horizon) {
   constexpr std::size_t exact_lags = 500;  // Earlier shocks keep the effect that they had then.
   EtsFilter ahead = state.filter;
@@ -74,10 +75,9 @@ std::vector<SkewedError> skewed_errors(const EtsState& state, std::size_t horizo
     variance += shocks[t];
     if (t < state.unseen || !(variance > 0)) continue;
     const double sd = std::sqrt(variance);
-    const double skewness = std::min(6 * pairs / (variance * sd * std::hypot(mean, 1e-9)), 20.0);
-    const double root = std::cbrt(skewness / 2 + std::sqrt(skewness * skewness / 4 + 1));
     const double stretch = is_relative ? std::abs(ahead.season[ahead.phase]) : 1;
-    errors[t - state.unseen] = {unit * stretch * sd, mean > 0 ? root - 1 / root : 0};
+    errors[t - state.unseen] = {unit * stretch * sd,
+                                mean > 1e-9 ? 2 * pairs / (variance * sd * mean) : 0};
   }
   std::vector<double> stretch(horizon, 1);
   state.adjustment.restore_spread(stretch);
