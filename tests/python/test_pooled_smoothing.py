@@ -106,3 +106,10 @@ def test_a_peak_that_comes_every_year_is_kept():
     y = 10 + np.random.default_rng(0).normal(size=(5, 48))
     y[:, 11::12] = 500
     assert forecast_of(y, 12, 12).median[:, 11] == pytest.approx(500, rel=0.15)
+
+
+def test_one_huge_demand_leaves_the_other_series_alone():
+    y = np.random.default_rng(0).poisson(0.4, (300, 48)).astype(float)
+    clean = forecast_of(y, 3).mean
+    y[0, 20] = 1e9
+    np.testing.assert_allclose(forecast_of(y, 3).mean[1:], clean[1:], atol=0.06)

@@ -43,10 +43,13 @@ struct Recent {
 
 /// What turns the pooled errors into those of one series.
 struct Spread {
-  double unit = 0;
-  double floor = -infinity;
-  double idle_share = 0;  ///< The chance of a zero.
+  ErrorScale scale;
+  double idle_share = 0;  ///< Quantiles up to this level are zero.
   bool is_sparse = false;
+
+  [[nodiscard]] double floored(double value) const {
+    return scale.demand_size > 0 ? std::max(value, 0.0) : value;
+  }
 };
 
 /// A quantile is a step's centre plus that of the pooled errors, which is linear in the normal
@@ -79,7 +82,8 @@ class PooledErrors final : public Distribution {
         if (h >= steps.size()) {  // Beyond the learned steps, errors grow like a random walk's.
           error *= std::sqrt(static_cast<double>(h + 1) / static_cast<double>(steps.size()));
         }
-        const double value = std::max(centres_(series, h) + spread.unit * error, spread.floor);
+        const double centre = centres_(series, h);
+        const double value = spread.floored(centre + spread.scale.around(centre) * error);
         out(h, k) = levels[k] <= spread.idle_share ? 0 : value;
       }
     }
@@ -151,16 +155,14 @@ class Fitted final : public FittedModel {
   Spread predict(std::span<const double> values, std::span<double> mean,
                  std::span<double> centres) const {
     const Smoothers past(values, learned_->seasons, mean.size());
-    const bool is_demand = past.is_sparse() && !past.has_negatives();
-    const Spread spread{past.unit(), is_demand ? 0 : -infinity, is_demand ? 1 - past.activity() : 0,
-                        past.is_sparse()};
+    const Spread spread{past.error_scale(), std::min(1 - past.activity(), 0.5), past.is_sparse()};
     const std::vector<StepWeights>& steps = learned_->steps(past.is_sparse());
     for (std::size_t h = 0; h < mean.size(); ++h) {
       const StepWeights& step = steps[std::min(h, steps.size() - 1)];
       const Smoothers::Features x = past.features(h);
       const auto value = [&](const std::vector<double>& weights) {
         const double sum = std::transform_reduce(x.begin(), x.end(), weights.begin(), 0.0);
-        return std::max(past.baseline(h) + past.unit() * sum, spread.floor);
+        return spread.floored(past.baseline(h) + past.unit() * sum);
       };
       mean[h] = value(step.mean);
       centres[h] = value(step.median);

@@ -94,14 +94,12 @@ Smoothers::Smoothers(std::span<const double> past, SeasonPair seasons, std::size
   remove_spikes(y, m);
   const auto [lowest, highest] = std::ranges::minmax(y);
   is_sparse_ = forepanel::is_sparse(y);
-  has_negatives_ = lowest < 0;
   is_multiplicative_ = lowest > 0;
   level_ = y.back();
   phases_.resize(1);
   if (lowest == highest) return;
 
-  double demand_size = 0;
-  if (is_sparse_) {
+  if (is_sparse_ && lowest >= 0) {
     double total = 0;
     activity_ = 0;
     for (const double value : y) {
@@ -109,7 +107,7 @@ Smoothers::Smoothers(std::span<const double> past, SeasonPair seasons, std::size
       activity_ += ((value != 0 ? 1 : 0) - activity_) / total;
     }
     const auto demands = std::ranges::count_if(y, [](double value) { return value != 0; });
-    demand_size = std::reduce(y.begin(), y.end()) / static_cast<double>(demands);
+    demand_size_ = std::reduce(y.begin(), y.end()) / static_cast<double>(demands);
   }
 
   // A few cycles of rare demands show a season by chance.
@@ -139,7 +137,7 @@ Smoothers::Smoothers(std::span<const double> past, SeasonPair seasons, std::size
   for (std::size_t p = 0; p < phases_.size(); ++p)
     phases_[p] = {index[p], (cycle[p] - mean) / unit_};
   if (is_sparse_) {
-    extras_ = {demand_size / unit_, level_ / unit_};
+    extras_ = {demand_size_ / unit_, level_ / unit_};
   } else if (seasons.longer > 0 && n >= seasons.longer + m) {
     extras_ = {(mean - level_) / unit_, 0};
     read_longer_season(y, seasons, horizon);

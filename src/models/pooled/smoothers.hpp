@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -8,6 +10,18 @@
 #include "forepanel/models/local/season_lengths.hpp"
 
 namespace forepanel {
+
+/// How errors of different series are made comparable.
+struct ErrorScale {
+  double unit = 0;
+  double demand_size = 0;  ///< The mean one, for a sparse series that is never negative; else 0.
+
+  /// The error of a demand grows with the root of its mean, like that of a count.
+  [[nodiscard]] double around(double forecast) const {
+    if (demand_size == 0) return unit;
+    return demand_size * std::sqrt(std::max(forecast / demand_size, 0.01));
+  }
+};
 
 /// What `PooledSmoothing` reads of one series at one origin. A step's forecast is its baseline
 /// plus `unit()` times a weighted sum of its features.
@@ -28,7 +42,7 @@ class Smoothers {
   /// The usual size of a change; 0 if the values are constant.
   [[nodiscard]] double unit() const { return unit_; }
   [[nodiscard]] bool is_sparse() const { return is_sparse_; }
-  [[nodiscard]] bool has_negatives() const { return has_negatives_; }
+  [[nodiscard]] ErrorScale error_scale() const { return {unit_, demand_size_}; }
 
   /// The recent share of values that are not zero.
   [[nodiscard]] double activity() const { return activity_; }
@@ -50,9 +64,9 @@ class Smoothers {
                           std::size_t horizon);
 
   bool is_sparse_ = false;
-  bool has_negatives_ = false;
   bool is_multiplicative_ = false;
   double unit_ = 0;
+  double demand_size_ = 0;
   double level_ = 0;
   double activity_ = 1;
   double noise_ = 0;                ///< High for noise around a level, low for a wandering path.

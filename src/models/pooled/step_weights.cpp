@@ -61,16 +61,21 @@ struct Design {
   Array<double, 2> columns;  ///< (feature, row)
   std::vector<double> targets;
   std::vector<double> units;
+  std::vector<double> baselines;
+  std::vector<const Smoothers*> rows;
 
   Design(std::span<const Example* const> examples, std::size_t step) {
-    std::vector<const Smoothers*> rows;
     for (const Example* example : examples) {
       if (step >= example->outcomes.size() || std::isnan(example->outcomes[step])) continue;
       const Smoothers& past = example->smoothers;
       rows.push_back(&past);
       units.push_back(past.unit());
-      targets.push_back(
-          std::clamp((example->outcomes[step] - past.baseline(step)) / past.unit(), -1e3, 1e3));
+      baselines.push_back(past.baseline(step));
+      // Sparse series are fitted by least squares, which one wild demand would take over.
+      const double limit =
+          past.is_sparse() ? 20 + 20 * past.error_scale().demand_size / past.unit() : 1000;
+      const double target = (example->outcomes[step] - baselines.back()) / past.unit();
+      targets.push_back(std::clamp(target, -limit, limit));
     }
     columns = Array<double, 2>::uninitialized({Smoothers::n_features, rows.size()});
     for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -80,16 +85,16 @@ struct Design {
   }
 
   /// Reweighted ridge regression, from the baseline on. `weight(row, size of its error)`.
-  [[nodiscard]] std::vector<double> regress(int rounds, const auto& weight) const {
+  [[nodiscard]] std::vector<double> regress(double penalty, int rounds, const auto& weight) const {
     std::vector<double> coefficients(Smoothers::n_features);
-    std::vector<double> penalties(Smoothers::n_features, 20);
+    std::vector<double> penalties(Smoothers::n_features, penalty);
     for (int round = 0; round < rounds; ++round) {
       std::vector<double> weights = residuals_of(columns, targets, coefficients);
       for (std::size_t row = 0; row < weights.size(); ++row) {
         weights[row] = weight(row, std::abs(weights[row]));
       }
       // A drift of the whole panel has been seen only once, however many series share it.
-      penalties[Smoothers::constant] = 20 + 0.5 * std::reduce(weights.begin(), weights.end());
+      penalties[Smoothers::constant] = penalty + 0.5 * std::reduce(weights.begin(), weights.end());
       coefficients = weighted_ridge(columns, targets, weights, penalties);
     }
     return coefficients;
@@ -104,21 +109,38 @@ StepWeights plain_weights() {
   return step;
 }
 
+/// Weights as for counts, whose variance follows their size, keep the panel's total right. They
+/// are capped so that one huge series does not decide for all.
+std::vector<double> count_weights(std::span<const double> units) {
+  std::vector<double> weights(units.begin(), units.end());
+  const auto middle = weights.begin() + static_cast<std::ptrdiff_t>(weights.size() / 2);
+  std::ranges::nth_element(weights, middle);
+  const double cap = 20 * *middle;
+  std::ranges::transform(units, weights.begin(), [=](double unit) { return std::min(unit, cap); });
+  const double usual = mean_of(weights);
+  for (double& weight : weights) weight /= usual;
+  return weights;
+}
+
 StepWeights learn_step(const Design& design, bool is_sparse) {
   StepWeights step;
   if (is_sparse) {
-    // Weights as for counts, whose variance follows their size, keep the panel's total right.
-    const double usual = mean_of(design.units);
-    step.mean =
-        design.regress(1, [&](std::size_t row, double) { return design.units[row] / usual; });
+    // Most rows are zeros, which say little, so the penalty is higher.
+    const std::vector<double> weights = count_weights(design.units);
+    step.mean = design.regress(200, 1, [&](std::size_t row, double) { return weights[row]; });
     step.median = step.mean;
   } else {
     step.mean =
-        design.regress(2, [](std::size_t, double error) { return 4 / std::max(error, 4.0); });
+        design.regress(20, 2, [](std::size_t, double error) { return 4 / std::max(error, 4.0); });
     step.median =
-        design.regress(3, [](std::size_t, double error) { return 1 / std::max(error, 0.2); });
+        design.regress(20, 3, [](std::size_t, double error) { return 1 / std::max(error, 0.2); });
   }
   std::vector<double> errors = residuals_of(design.columns, design.targets, step.median);
+  for (std::size_t row = 0; is_sparse && row < errors.size(); ++row) {
+    const double unit = design.units[row];
+    const double forecast = design.baselines[row] + unit * (design.targets[row] - errors[row]);
+    errors[row] *= unit / design.rows[row]->error_scale().around(forecast);
+  }
   const auto n = static_cast<double>(errors.size());
   auto sorted = errors.begin();  // No error before this one is larger.
   for (const double level : error_levels) {

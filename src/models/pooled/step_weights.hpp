@@ -16,7 +16,7 @@ inline constexpr std::array error_levels = {0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.
 struct StepWeights {
   std::vector<double> mean;    ///< (feature)
   std::vector<double> median;  ///< (feature)
-  std::vector<double> errors;  ///< (level), around the median and in units
+  std::vector<double> errors;  ///< (level), around the median and on their `ErrorScale`
 
   static void fields(auto& self, auto&& visit) {
     visit("mean", self.mean);
