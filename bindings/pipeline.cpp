@@ -11,35 +11,55 @@ Run watched(const nb::dict& given, nb::handle progress, const Job& job) {
   return work([&] { return job(options); });
 }
 
+template <auto Result, class... Arguments>
+nb::object converted(const Run& run, Arguments... arguments) {
+  return to_python(work([&] { return (run.*Result)(arguments...); }));
+}
+
 }  // namespace
 
 void bind_pipeline(nb::module_& m) {
   m.def("run_options", [] { return to_python(describe_options<RunOptions>()); });
 
+  nb::class_<Groups>(m, "Groups")
+      .def(nb::init<std::vector<std::string>, std::vector<std::string>,
+                    std::vector<std::vector<std::string>>>(),
+           "columns"_a, "ids"_a, "values"_a);
+
+  nb::enum_<ScoresBy>(m, "ScoresBy")
+      .value("source", ScoresBy::source)
+      .value("step", ScoresBy::step)
+      .value("time", ScoresBy::time)
+      .value("series", ScoresBy::series);
+
   nb::class_<Run>(m, "Run")
       .def_static("load", &Run::load, nb::call_guard<Work>())
       .def("save", &Run::save, nb::call_guard<Work>())
-      .def_ro("history", &Run::history)
-      .def("forecast", [](const Run& self) { return to_python(self.forecast); })
-      .def("leaderboard", [](const Run& self) { return to_python(self.leaderboard); })
-      .def("backtests",
-           [](const Run& self) { return to_python(work([&] { return self.backtests(); })); })
-      .def("notes", [](const Run& self) { return to_python(self.notes); })
-      .def("summary", [](const Run& self) { return to_python(self.summary); });
+      .def_prop_ro("history", &Run::history)
+      .def("forecast", converted<&Run::forecast>)
+      .def("leaderboard", converted<&Run::leaderboard>)
+      .def("totals", converted<&Run::totals>)
+      .def("weights", converted<&Run::weights>)
+      .def("scores", converted<&Run::scores, ScoresBy>)
+      .def("backtests", converted<&Run::backtests>)
+      .def("notes", converted<&Run::notes>)
+      .def("summary", converted<&Run::summary>);
 
   m.def(
       "run_forecast",
-      [](const Rows& rows, const Rows* future, const nb::dict& given, nb::handle progress) {
-        return watched(given, progress,
-                       [&](const auto& options) { return run_forecast(rows, options, future); });
+      [](const Rows& rows, const Rows* future, const Groups* groups, const nb::dict& given,
+         nb::handle progress) {
+        return watched(given, progress, [&](const auto& options) {
+          return run_forecast(rows, options, {future, groups});
+        });
       },
-      "rows"_a, "future"_a.none(), "options"_a, "progress"_a.none());
+      "rows"_a, "future"_a.none(), "groups"_a.none(), "options"_a, "progress"_a.none());
   m.def(
       "run_forecast_on",
       [](const Panel& panel, const Notes& notes, const Rows* future, const nb::dict& given,
          nb::handle progress) {
         return watched(given, progress, [&](const auto& options) {
-          return run_forecast(panel, options, future, notes);
+          return run_forecast(panel, options, {future}, notes);
         });
       },
       "panel"_a, "notes"_a, "future"_a.none(), "options"_a, "progress"_a.none());

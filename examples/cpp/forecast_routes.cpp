@@ -40,13 +40,13 @@ void forecast_routes(std::istream& csv) {
       .ids = ids, .series = series, .is_dated = true, .times = dates, .values = trips};
   const fp::Run run = fp::run_forecast(rows, {.horizon = 14});
 
-  const fp::Table& board = run.leaderboard;
+  const fp::Table& board = run.leaderboard();
   for (std::size_t row = 0; row < board.n_rows(); ++row) {
     std::cout << board["model"].text(row) << ": MASE " << board["mase"].reals[row] << '\n';
   }
-  const fp::Table& forecast = run.forecast;
+  const fp::Table forecast = run.forecast();
   std::cout << forecast["id"].text(0) << " on "
-            << run.history.calendar().format(forecast["time"].integers[0]) << ": "
+            << run.history().calendar().format(forecast["time"].integers[0]) << ": "
             << forecast["forecast"].reals[0] << " trips, 80% within "
             << forecast["forecast-lo-80"].reals[0] << " to " << forecast["forecast-hi-80"].reals[0]
             << '\n';

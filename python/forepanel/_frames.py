@@ -112,6 +112,24 @@ def to_long_table(
     return LongTable(rows, labels, arrays)
 
 
+def to_groups(
+    frame: nw.DataFrame[Any], labels: Labels, columns: Sequence[str]
+) -> _core.Groups | None:
+    """Each series' values in the group columns, as text. An empty cell is a group of its own."""
+    if not columns:
+        return None
+    names = [_column(frame, name).name for name in columns]
+    rows = frame.select(*dict.fromkeys([labels.id_col or names[0], *names])).unique()
+    values = [
+        ["" if is_empty else str(value) for value, is_empty in zip(cells, empty, strict=True)]
+        for cells, empty in ((rows[name].to_list(), rows[name].is_null()) for name in names)
+    ]
+    if labels.id_col is None:
+        return _core.Groups(names, [labels.target_col] * len(rows), values)
+    ids, series, _ = _ids(rows[labels.id_col])
+    return _core.Groups(names, [ids[code] for code in series], values)
+
+
 def _whole_days(
     clock: NDArray[np.int64], instants: NDArray[np.int64], labels: Labels
 ) -> NDArray[np.int64]:

@@ -79,7 +79,8 @@ class Labels:
         """Make a frame of a core table; `is_utc` is the calendar's.
 
         With `rename`, the columns ``id``, ``time`` and ``target`` take the user's names, and
-        another column that has one of those names gives way: ``step`` becomes ``step_``.
+        another column that has one of those names gives way: ``step`` becomes ``step_``. So does
+        a column of groups, which the core calls ``group:NAME``.
         """
         import narwhals as nw
 
@@ -87,7 +88,9 @@ class Labels:
         taken = {names[name] for name, *_ in table if name in names}
         columns = {}
         for name, kind, values, labels in table:
-            if shown := names.get(name, f"{name}_" if name in taken else name) if rename else name:
+            own = name.removeprefix("group:")
+            is_taken = own in taken or (own != name and any(own == other[0] for other in table))
+            if shown := names.get(name, f"{own}_" if is_taken else own) if rename else name:
                 columns[shown] = self._column(kind, values, labels, is_utc).to_native()
         return nw.from_dict(columns, backend=self.backend).to_native()
 

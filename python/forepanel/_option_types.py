@@ -233,8 +233,12 @@ class QRFQuantileRegressorOptions(TypedDict, total=False):
 class RunOptions(TypedDict, total=False):
     level: Sequence[float]
     """Coverage of each interval, in percent."""
+    preset: Literal["fast", "balanced", "best"]
+    """How much time to spend on accuracy."""
     models: Sequence[str]
-    """The models to compare. Default: all that suit."""
+    """The models to compare and combine. Default: those that suit the panel."""
+    total_steps: int | None
+    """Also forecast the total of so many steps, such as the demand over a lead time."""
     save_backtests: bool
     """Keep each model's backtest forecasts, to compare with other tools."""
     freq: str | None

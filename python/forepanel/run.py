@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from forepanel import _core
-from forepanel._labels import Labels
+from forepanel._labels import CoreTable, Labels
 from forepanel._options import with_options
 from forepanel._saving import Saveable
 from forepanel.errors import DataError, OptionError
@@ -37,8 +37,40 @@ class Run(Saveable):
     @cached_property
     def forecast(self) -> Any:
         """Id, time, ``forecast`` (the expected value), ``forecast-median`` and the bounds."""
-        is_utc = self._run.history.calendar.is_utc
-        return self._labels.to_frame(self._run.forecast(), is_utc=is_utc)
+        return self._to_frame(self._run.forecast())
+
+    @cached_property
+    def totals(self) -> Any:
+        """Sums over groups of series and over the next ``total_steps``, with their own bounds.
+
+        The columns are the group columns, the id (null for a group), the first time covered,
+        ``steps``, ``n_series``, ``forecast`` and the bounds.
+        """
+        return self._to_frame(self._run.totals())
+
+    @cached_property
+    def weights(self) -> Any:
+        """The id and, for each model, its weight in that series' median."""
+        return self._to_frame(self._run.weights())
+
+    def scores(self, by: Literal["source", "step", "time", "series"] = "source") -> Any:
+        """How the forecast and its bounds fared, in the backtests and since it was issued.
+
+        Parameters
+        ----------
+        by : {"source", "step", "time", "series"}
+            What has a row, for each ``source``: ``backtest`` or ``issued``.
+
+        Returns
+        -------
+        DataFrame
+            With ``n_cells``, ``mase``, ``bias`` (forecast minus actual, as a share of the actual),
+            ``volume`` (the mean size of an actual) and ``coverage_80`` and so on.
+        """
+        choices = _core.ScoresBy.__members__
+        if by not in choices:
+            raise OptionError(f"`by` must be one of {', '.join(choices)}; got {by!r}")
+        return self._to_frame(self._run.scores(choices[by]))
 
     @cached_property
     def leaderboard(self) -> Any:
@@ -61,7 +93,7 @@ class Run(Saveable):
 
     @property
     def summary(self) -> dict[str, Any]:
-        """What was inferred and chosen: the frequency, the season, the windows, the winners."""
+        """What was inferred and chosen: the frequency, the seasons, the windows, the weights."""
         return dict(self._run.summary())
 
     @property
@@ -90,6 +122,9 @@ class Run(Saveable):
 
         return plot_run(self, series, max_series, history)
 
+    def _to_frame(self, table: CoreTable) -> Any:
+        return self._labels.to_frame(table, is_utc=self._run.history.calendar.is_utc)
+
     def _to_saved(self) -> _core.Saved:
         saved = self._run.save()
         saved.labels = {"columns": self._labels.to_saved(), "unused": self._unused}
@@ -105,7 +140,7 @@ class Run(Saveable):
         summary = self.summary
         return (
             f"<Run: {summary['n_series']} series, {summary['frequency']}, "
-            f"{summary['horizon']} steps by {', '.join(summary['winners'])}>"
+            f"{summary['horizon']} steps by {summary['forecast_by']}>"
         )
 
 
@@ -120,11 +155,12 @@ def forecast(
     known_future: Sequence[str] = (),
     historical: Sequence[str] = (),
     future: Any = None,
+    group_cols: Sequence[str] = (),
     cutoffs: Iterable[Any] = (),
     progress: Callable[[str, float], None] | None = None,
     **options: Unpack[RunOptions],
 ) -> Run:
-    """Backtest the models, and forecast every series with the winner and calibrated bounds.
+    """Backtest the models, and forecast every series with their combination and its bounds.
 
     Parameters
     ----------
@@ -141,6 +177,8 @@ def forecast(
     future : DataFrame, optional
         The known-future columns by id and time; without an id column its rows serve all series.
         Default: the rows of `data` after each series' last value.
+    group_cols : sequence of str
+        Columns that put each series in a group, such as its store. ``totals`` has their sums.
     cutoffs : iterable of dates or integers
         The last training time of each backtest. Default: up to 20 that count back from each
         series' end.
@@ -154,7 +192,7 @@ def forecast(
         If the rows do not form a panel. A series that is merely awkward gets a note instead.
     """
     from forepanel._columns import infer_columns
-    from forepanel._frames import as_frame, covariate_roles, to_long_table
+    from forepanel._frames import as_frame, covariate_roles, to_groups, to_long_table
 
     if isinstance(cutoffs, str) or not isinstance(cutoffs, Iterable):
         cutoffs = [cutoffs]
@@ -166,6 +204,8 @@ def forecast(
         settled += [name for name in ("freq", "gaps", "duplicates") if name in options]
         if settled := settled + list(roles.values()):
             raise OptionError(f"a ForecastFrame has settled `{settled[0]}`; set it there")
+        if group_cols:
+            raise OptionError("a ForecastFrame has no `group_cols`; pass the table itself")
         ahead = _future_rows(future, data._labels, data._roles, lambda: data.series_ids)
         with data._labels.errors():
             run = _core.run_forecast_on(
@@ -174,15 +214,17 @@ def forecast(
         return Run(run, data._labels)
 
     frame = as_frame(data)
+    group_cols = [group_cols] if isinstance(group_cols, str) else list(dict.fromkeys(group_cols))
     found = infer_columns(
-        frame, id_col=id_col, time_col=time_col, target_col=target_col, taken=roles
+        frame, id_col=id_col, time_col=time_col, target_col=target_col, taken=[*roles, *group_cols]
     )
     table = to_long_table(frame, found.id, found.time, found.target, covariates=roles)
     ahead = _future_rows(
         future, table.labels, roles, lambda: frame[found.id or found.time].unique().to_list()
     )
+    groups = to_groups(frame, table.labels, group_cols)
     with table.labels.errors():
-        run = _core.run_forecast(table.rows, ahead and ahead.rows, settings, progress)
+        run = _core.run_forecast(table.rows, ahead and ahead.rows, groups, settings, progress)
     return Run(run, table.labels, found.unused)
 
 

@@ -67,7 +67,7 @@ struct Runner {
   [[nodiscard]] std::vector<Time> fixed_moments() const;
 
   Failures run_local() const;
-  Failures run_shared() const;
+  Failures run_shared(const SharedFits& shared) const;
 };
 
 Failures Runner::run_local() const {
@@ -139,25 +139,8 @@ std::vector<Time> Runner::fixed_moments() const {
   return wanted;
 }
 
-Failures Runner::run_shared() const {
-  std::vector<Time> wanted = plan.fixed.empty() ? rolling_moments() : fixed_moments();
-  std::ranges::sort(wanted);
-  wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
-
-  std::vector<Time> moments;
-  std::vector<FittedPtr> fits;
-  Failure unserved{.code = ErrorCode::too_short,
-                   .reason = "no fit of the shared model is as old as its cutoff"};
-  for (const Time moment : wanted) {
-    Failures left_out;  // Of training only: a series can be served all the same.
-    if (FittedPtr fitted = fit_accepted(model, known_at(panel, moment), left_out)) {
-      moments.push_back(moment);
-      fits.push_back(std::move(fitted));
-    } else {
-      unserved = left_out.back();
-    }
-  }
-
+Failures Runner::run_shared(const SharedFits& shared) const {
+  const auto& [moments, fits, unserved] = shared;
   Failures failures;
   for (std::size_t window = 0; window < plan.n_windows(); ++window) {
     std::vector<Series> served(fits.size());
@@ -172,7 +155,7 @@ Failures Runner::run_shared() const {
     const Panel history = history_at(panel, plan, window);
     for (std::size_t k = 0; k < fits.size(); ++k) {
       issue(history, std::move(served[k]), window, failures,
-            [&](const Panel& chosen) { return fits[k]->serve(chosen); });
+            [&](const Panel& chosen) { return shared.fits[k]->serve(chosen); });
     }
   }
   return failures;
@@ -201,17 +184,53 @@ Failures run_in_blocks(const Runner& whole) {
   return all;
 }
 
-}  // namespace
-
-Failures backtest(const Model& model, const Panel& panel, const Plan& plan, std::size_t refit_every,
-                  const std::function<void(const Issued&)>& receive) {
-  const ModelPtr ready = model.for_horizon(plan.horizon);
-  const Runner runner{*ready, panel, plan, refit_every, receive};
-  Failures failures = ready->is_shared() ? runner.run_shared() : run_in_blocks(runner);
+Failures first_of_each_series(Failures failures) {
   std::ranges::stable_sort(failures, {}, &Failure::series);
   const auto repeats = std::ranges::unique(failures, {}, &Failure::series);
   failures.erase(repeats.begin(), repeats.end());
   return failures;
+}
+
+}  // namespace
+
+SharedFits SharedFits::at(const Model& model, const Panel& panel, std::vector<Time> wanted) {
+  std::ranges::sort(wanted);
+  wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+  SharedFits shared;
+  for (const Time moment : wanted) {
+    Failures left_out;  // Of training only: a series can be served all the same.
+    if (FittedPtr fitted = fit_accepted(model, known_at(panel, moment), left_out)) {
+      shared.moments.push_back(moment);
+      shared.fits.push_back(std::move(fitted));
+    } else {
+      shared.unserved = left_out.back();
+    }
+  }
+  return shared;
+}
+
+SharedFits SharedFits::for_backtest(const Model& model, const Panel& panel, const Plan& plan,
+                                    std::size_t refit_every) {
+  const ModelPtr ready = model.for_horizon(plan.horizon);
+  const std::function<void(const Issued&)> nobody;
+  const Runner runner{*ready, panel, plan, refit_every, nobody};
+  return at(*ready, panel, plan.fixed.empty() ? runner.rolling_moments() : runner.fixed_moments());
+}
+
+Failures backtest(const Model& model, const SharedFits& shared, const Panel& panel,
+                  const Plan& plan, const std::function<void(const Issued&)>& receive) {
+  const ModelPtr ready = model.for_horizon(plan.horizon);
+  return first_of_each_series(Runner{*ready, panel, plan, 0, receive}.run_shared(shared));
+}
+
+Failures backtest(const Model& model, const Panel& panel, const Plan& plan, std::size_t refit_every,
+                  const std::function<void(const Issued&)>& receive) {
+  if (model.is_shared()) {
+    const SharedFits shared = SharedFits::for_backtest(model, panel, plan, refit_every);
+    return backtest(model, shared, panel, plan, receive);
+  }
+  const ModelPtr ready = model.for_horizon(plan.horizon);
+  return first_of_each_series(run_in_blocks({*ready, panel, plan, refit_every, receive}));
 }
 
 Panel history_at(const Panel& panel, const Plan& plan, std::size_t window) {

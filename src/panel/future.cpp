@@ -77,6 +77,19 @@ Future Future::match(const Origins& origins, const Rows& rows, std::size_t horiz
   return future;
 }
 
+Future Future::select(std::span<const std::size_t> series) const {
+  Future chosen;
+  chosen.names_ = names_;
+  chosen.values_ = {{names_.size(), series.size(), values_.extent(2)}, not_a_number};
+  for (std::size_t c = 0; c < names_.size(); ++c) {
+    for (std::size_t k = 0; k < series.size(); ++k) {
+      if (series[k] >= values_.extent(1)) continue;
+      std::ranges::copy(values_[c][series[k]], chosen.values_[c][k].begin());
+    }
+  }
+  return chosen;
+}
+
 double Future::value(std::string_view name, std::size_t series, std::size_t step) const {
   const auto supplied = values(name, series);
   return step < supplied.size() ? supplied[step] : not_a_number;

@@ -27,10 +27,11 @@ Panel::Panel(PanelData data) {
     slices_.push_back({i, 0, static_cast<std::size_t>(data.offsets[i + 1] - data.offsets[i])});
   }
   data_ = std::make_shared<const PanelData>(std::move(data));
+  calendar_ = {data_, &data_->calendar};
 }
 
-Panel::Panel(std::shared_ptr<const PanelData> data, std::vector<Slice> slices)
-    : data_(std::move(data)), slices_(std::move(slices)) {}
+Panel::Panel(const Panel& whole, std::vector<Slice> slices)
+    : data_(whole.data_), calendar_(whole.calendar_), slices_(std::move(slices)) {}
 
 Panel Panel::of(const std::vector<std::vector<double>>& series, int season_length) {
   PanelData data{.calendar = {.season_length = season_length}, .offsets = {0}};
@@ -102,26 +103,35 @@ Panel Panel::slice(std::span<const Slice> slices) const {
     require(i < n_series() && begin <= end && end <= length(i), "a slice lies outside the panel");
     inner.push_back({slices_[i].series, slices_[i].begin + begin, slices_[i].begin + end});
   }
-  return {data_, std::move(inner)};
+  return {*this, std::move(inner)};
 }
 
 Panel Panel::select(std::span<const std::size_t> series) const {
   std::vector<Slice> slices;
   slices.reserve(series.size());
   for (const std::size_t i : series) slices.push_back(slices_.at(i));
-  return {data_, std::move(slices)};
+  return {*this, std::move(slices)};
 }
 
 Panel Panel::drop_last(std::size_t count) const {
   std::vector<Slice> slices = slices_;
   for (Slice& slice : slices) slice.end -= std::min(count, slice.end - slice.begin);
-  return {data_, std::move(slices)};
+  return {*this, std::move(slices)};
 }
 
 Panel Panel::keep_last(std::size_t count) const {
   std::vector<Slice> slices = slices_;
   for (Slice& slice : slices) slice.begin = slice.end - std::min(count, slice.end - slice.begin);
-  return {data_, std::move(slices)};
+  return {*this, std::move(slices)};
+}
+
+Panel Panel::with_season(int season_length) const {
+  require(season_length >= 1, "a season length must be at least 1");
+  Calendar seasonal = calendar();
+  seasonal.season_length = season_length;
+  Panel panel = *this;
+  panel.calendar_ = std::make_shared<const Calendar>(std::move(seasonal));
+  return panel;
 }
 
 PanelData Panel::copy_data() const {

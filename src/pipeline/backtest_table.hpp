@@ -1,13 +1,32 @@
 #pragma once
 
+#include <span>
+#include <string>
 #include <vector>
 
-#include "forepanel/core/table.hpp"
-#include "pipeline/trial.hpp"
+#include "forepanel/panel/forecast.hpp"
+#include "forepanel/scoring/cells.hpp"
 
 namespace forepanel {
 
-/// The forecasts that the trials kept, with a row for each cell. Null is a cell that a model lacks.
-[[nodiscard]] Table backtest_table(const std::vector<Trial>& trials, const Setup& setup);
+/// Gathers the backtest forecasts of a whole panel, for `Run::backtests`.
+class BacktestTable {
+ public:
+  /// `levels` are those of the quantiles.
+  BacktestTable(Panel panel, CellsPtr cells, std::vector<std::string> labels,
+                std::vector<double> levels);
+
+  /// Copies a forecast to its cells. Several threads may keep different windows at once.
+  void keep(std::size_t label, std::span<const SeriesCutoff> windows, const Forecast& forecast);
+
+  [[nodiscard]] Table table() const;
+
+ private:
+  Panel panel_;
+  CellsPtr cells_;
+  std::vector<std::string> labels_;
+  std::vector<double> levels_;
+  Array<double, 3> forecasts_;  ///< (label, mean | median | levels, cell)
+};
 
 }  // namespace forepanel

@@ -40,14 +40,25 @@ const char* fill(std::span<double> values, Role role, bool is_flag) {
 
 }  // namespace
 
-Panel fill_covariate_gaps(const Panel& panel, Notes& notes) {
+std::vector<std::string> flag_columns(const Panel& panel) {
+  const auto is_flag = [](double x) { return is_empty(x) || x == 0 || x == 1; };
+  std::vector<std::string> flags;
+  for (std::size_t c = 0; c < panel.n_covariates(); ++c) {
+    bool is_all_flags = panel.covariate_role(c) == Role::known_future;
+    for (std::size_t i = 0; i < panel.n_series() && is_all_flags; ++i) {
+      is_all_flags = std::ranges::all_of(panel.covariate(c, i), is_flag);
+    }
+    if (is_all_flags) flags.push_back(panel.covariate_name(c));
+  }
+  return flags;
+}
+
+Panel fill_covariate_gaps(const Panel& panel, std::span<const std::string> flags, Notes& notes) {
   if (!has_gaps(panel)) return panel;
   PanelData data = panel.copy_data();
   for (auto& [name, role, column] : data.covariates) {
     if (role == Role::fixed) continue;
-    const bool is_flag = role == Role::known_future && std::ranges::all_of(column, [](double x) {
-                           return is_empty(x) || x == 0 || x == 1;
-                         });
+    const bool is_flag = std::ranges::find(flags, name) != flags.end();
     for (std::size_t i = 0; i < panel.n_series(); ++i) {
       const auto values =
           std::span(column).subspan(static_cast<std::size_t>(data.offsets[i]), panel.length(i));

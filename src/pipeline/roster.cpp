@@ -9,11 +9,8 @@
 namespace forepanel {
 namespace {
 
-/// The fewest from which a series' own errors can bound a 95% interval.
-constexpr std::size_t usual_windows = 20;
-
 /// From this many series on, `fast` relies on their pooled errors from a few windows.
-constexpr std::size_t many_series = 1000;
+constexpr std::size_t many_series = 500;
 constexpr std::size_t few_windows = 6;
 
 /// With fewer values a network has too little to learn from.
@@ -156,7 +153,7 @@ Roster default_roster(const Panel& early, std::size_t horizon, std::span<const i
   const PanelShape shape(early, seasons, has_holidays);
   const bool is_hurried = effort == Preset::fast && shape.n_series >= many_series;
   const std::size_t n_fits = is_hurried ? 1 : effort == Preset::best ? 10 : 5;
-  Roster roster{.n_windows = is_hurried ? few_windows : usual_windows};
+  Roster roster{.n_windows = is_hurried ? few_windows : most_windows};
   add_core(roster, shape, n_fits);
   if (effort != Preset::fast && shape.has_dense()) add_classical(roster, shape, effort, n_fits);
   add_networks(roster, shape, effort, horizon);

@@ -11,6 +11,9 @@
 
 namespace forepanel {
 
+/// More backtest windows add little to the weights or the bounds.
+inline constexpr std::size_t most_windows = 20;
+
 /// One member of the combination.
 struct Candidate {
   std::string label;  ///< Its row on the leaderboard; normally the model's name.

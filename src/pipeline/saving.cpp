@@ -1,31 +1,35 @@
+#include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "forepanel/core/archive.hpp"
-#include "forepanel/pipeline/run.hpp"
+#include "forepanel/core/parallel.hpp"
+#include "pipeline/state.hpp"
 
 namespace forepanel {
 namespace {
 
-struct GlobalBlock {
-  RunOptions options;
-  Table leaderboard;
-  Value summary;
+/// What follows the job in the global block.
+template <class Whole>
+struct GlobalRecord {
+  Whole run;
 
   static void fields(auto& self, auto&& visit) {
-    visit("options", self.options);
-    visit("leaderboard", self.leaderboard);
-    visit("summary", self.summary);
+    visit("tally", self.run.tally);
+    visit("census", self.run.census);
+    visit("leaderboard", self.run.leaderboard);
   }
 };
 
-struct SeriesBlock {
+/// The first series block. Each `Block` follows in one of its own.
+struct RowsRecord {
   PanelData history;
-  Table forecast;
+  std::vector<std::string> groups;
   Notes notes;
 
   static void fields(auto& self, auto&& visit) {
     visit("history", self.history);
-    visit("forecast", self.forecast);
+    visit("groups", self.groups);
     visit("notes", self.notes);
   }
 };
@@ -33,21 +37,48 @@ struct SeriesBlock {
 }  // namespace
 
 Saved Run::save() const {
+  const RunState& run = *state_;
+  const ThreadLimit limit(options().threads);
   Writer global;
-  Writer series;
-  global.write(GlobalBlock{options, leaderboard, summary});
-  series.write(SeriesBlock{history.copy_data(), forecast, notes});
-  return {.kind = "run", .global = global.bytes(), .series = {series.bytes()}};
+  run.job.save(global);
+  global.write(GlobalRecord<const RunState&>{run});
+  Saved saved{.kind = "run", .global = global.take()};
+  saved.series.resize(1 + run.blocks.size());
+  parallel_for(saved.series.size(), [&](std::size_t k) {
+    Writer writer;
+    if (k == 0) {
+      writer.write(RowsRecord{run.history.copy_data(), run.groups, run.notes});
+    } else {
+      run.blocks[k - 1].save(writer);
+    }
+    saved.series[k] = writer.take();
+  });
+  return saved;
 }
 
 Run Run::load(const Saved& saved) {
   saved.expect("run");
-  require_intact(saved.series.size() == 1);
-  auto global = Reader(saved.global).read<GlobalBlock>();
-  auto series = Reader(saved.series[0]).read<SeriesBlock>();
-  return {std::move(global.options),  Panel(std::move(series.history)),
-          std::move(series.forecast), std::move(global.leaderboard),
-          std::move(series.notes),    std::move(global.summary)};
+  require_intact(saved.series.size() >= 2);
+  Reader global(saved.global);
+  auto rows = Reader(saved.series[0]).read<RowsRecord>();
+  auto run = std::make_shared<RunState>(RunState{.job = Job::load(global),
+                                                 .history = Panel(std::move(rows.history)),
+                                                 .groups = std::move(rows.groups),
+                                                 .notes = std::move(rows.notes)});
+  GlobalRecord<RunState&> record{*run};
+  global.read(record);
+  run->blocks.resize(saved.series.size() - 1);
+  parallel_for(run->blocks.size(), [&](std::size_t k) {
+    Reader reader(saved.series[k + 1]);
+    run->blocks[k] = Block::load(reader, run->job, run->history);
+  });
+  std::size_t n_tracks = 0;
+  for (const Block& block : run->blocks) n_tracks += block.tracks.size();
+  const std::size_t n_series = run->history.n_series();
+  require_intact(n_tracks == n_series && std::ranges::count(run->tracks(), nullptr) == 0 &&
+                 run->groups.size() == (run->job.group_columns.empty() ? 0 : n_series) &&
+                 run->census.weights.size() == run->job.setup.members.size());
+  return Run(std::move(run));
 }
 
 }  // namespace forepanel

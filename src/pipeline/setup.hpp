@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <string>
 #include <vector>
 
 #include "forepanel/backtest/plan.hpp"
@@ -10,21 +10,33 @@
 
 namespace forepanel {
 
-/// What the job will try. It follows from the options and the panel's shape, never its values.
-struct Setup {
-  std::vector<ModelPtr> roster;  ///< In order of preference, for series that no backtest informs.
-  Plan plan;                     ///< Its horizon is shorter than the job's on a short panel.
-  std::size_t step = 1;          ///< The least between two of the plan's cutoffs.
-  bool has_covariates = false;   ///< Or holidays.
-  std::optional<std::vector<double>> kept_levels;  ///< Of the quantiles, if forecasts are kept.
+/// A model of the combination.
+struct Member {
+  std::string label;  ///< Its row on the leaderboard.
+  ModelPtr model;
+  std::size_t refit_every = 1;  ///< Backtest windows from one fit to the next.
 
-  [[nodiscard]] static Setup choose(const Panel& panel, const RunOptions& options);
-
-  /// Windows from one fit of `model` to the next.
-  [[nodiscard]] std::size_t refit_every(const Model& model) const;
+  /// Whether the job passes covariates and holidays on to it.
+  [[nodiscard]] bool reads_covariates() const;
 };
 
-/// Whether the job passes covariates on to the model of this name.
-[[nodiscard]] bool reads_covariates(std::string_view model);
+/// What the job will try. It follows from the options, the sample's dates and lengths, and the
+/// sample's values before the first cutoff.
+struct Setup {
+  std::vector<Member> members;
+  Plan plan;                         ///< Its horizon is shorter than the job's on a short panel.
+  std::size_t step = 1;              ///< The least between two of the plan's cutoffs.
+  std::vector<int> seasons;          ///< Shortest first; empty if there is none.
+  bool was_searched = false;         ///< Whether the first season came from the values.
+  std::vector<std::string> choices;  ///< What was chosen and why, in sentences.
+  std::vector<std::string> flags;    ///< See `flag_columns`.
+
+  [[nodiscard]] static Setup choose(const Panel& sample, const RunOptions& options);
+
+  [[nodiscard]] int season_length() const { return seasons.empty() ? 1 : seasons[0]; }
+
+  void save(Writer& writer) const;
+  [[nodiscard]] static Setup load(Reader& reader);
+};
 
 }  // namespace forepanel

@@ -15,6 +15,10 @@
 namespace forepanel {
 namespace {
 
+/// The root is taken over all the cells of a series: that of one short window would be an absolute
+/// error again.
+constexpr const char* pooled_rmsse = "pooled_rmsse";
+
 /// The errors behind the ranking, scaled or not.
 class Basis {
  public:
@@ -29,12 +33,17 @@ class Basis {
   [[nodiscard]] PointErrors errors(std::size_t model) const {
     const ScoreSum total = panel_.total(absolute_, model);
     if (total.n_cells == 0) return {};
-    double sum = 0;
+    return {total.per_cell(), roots(model).value() / static_cast<double>(total.n_cells)};
+  }
+
+  /// The sum over the cells of their group's root mean squared error.
+  [[nodiscard]] PreciseSum roots(std::size_t model) const {
+    PreciseSum sum;
     for (std::size_t group = 0; group < n_groups(); ++group) {
       const ScoreSum squares = squares_of(model, group);
       sum += std::sqrt(squares.sum * static_cast<double>(squares.n_cells));
     }
-    return {total.per_cell(), sum / static_cast<double>(total.n_cells)};
+    return sum;
   }
 
   /// A panel with one score, `score`: each cell's first-order share of `PointErrors::score`. Its
@@ -150,6 +159,16 @@ struct Places {
   }
 };
 
+/// The positions of `scores`, least first and NaN last. Ties keep their order.
+std::vector<std::size_t> best_first(std::span<const double> scores) {
+  std::vector<std::size_t> order(scores.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) {
+    return scores[a] < scores[b] || (std::isnan(scores[b]) && !std::isnan(scores[a]));
+  });
+  return order;
+}
+
 Places places_of(const ForecastPanel& panel, std::vector<std::string> names,
                  const std::vector<double>& scores) {
   Places given{std::move(names), {}};
@@ -175,20 +194,38 @@ std::vector<std::int64_t> ranks_of(const std::vector<double>& sorted) {
   return ranks;
 }
 
-void add_scores(Table& table, const ForecastPanel& panel, const Places& places) {
-  const auto means = [&](const ScorePanel& score) {
-    return places.reals([&](std::size_t m) { return panel.total(score, m).per_cell(); });
+/// Reads the totals of a panel's models.
+struct Means {
+  const ForecastPanel& panel;
+  const BoardTotals& all;
+
+  [[nodiscard]] BoardTotals::Total total(std::size_t model, const std::string& score) const {
+    const auto found = all.totals.find({panel.models[model], score});
+    return found != all.totals.end() ? found->second : BoardTotals::Total();
+  }
+
+  [[nodiscard]] double operator()(std::size_t model, const std::string& score) const {
+    const BoardTotals::Total sum = total(model, score);
+    return ScoreSum{sum.sum.value(), static_cast<std::size_t>(sum.n_cells)}.per_cell();
+  }
+
+  [[nodiscard]] PointErrors errors(std::size_t model, bool is_scaled) const {
+    if (is_scaled) return {(*this)(model, "mase"), (*this)(model, pooled_rmsse)};
+    return {(*this)(model, "absolute_error"), std::sqrt((*this)(model, "squared_error"))};
+  }
+};
+
+void add_scores(Table& table, const Means& means, const Places& places) {
+  const auto add = [&](const std::string& name, const auto& value_of) {
+    table.add_reals(name, places.reals(value_of));
   };
-  const std::vector<PointErrors> scaled = scaled_errors(panel);
-  table.add_reals("mase", places.reals([&](std::size_t m) { return scaled[m].of_median; }));
-  table.add_reals("pooled_rmsse", places.reals([&](std::size_t m) { return scaled[m].of_mean; }));
-  table.add_reals("mae", means(panel["absolute_error"]));
-  std::vector<double> rmse = means(panel["squared_error"]);
-  for (double& value : rmse) value = std::sqrt(value);
-  table.add_reals("rmse", std::move(rmse));
-  for (const ScorePanel& score : panel.scores) {
-    if (score.score.kind->axis == Axis::point || panel.members(score).empty()) continue;
-    table.add_reals(score.score.name, means(score));
+  add("mase", [&](std::size_t m) { return means.errors(m, true).of_median; });
+  add(pooled_rmsse, [&](std::size_t m) { return means.errors(m, true).of_mean; });
+  add("mae", [&](std::size_t m) { return means.errors(m, false).of_median; });
+  add("rmse", [&](std::size_t m) { return means.errors(m, false).of_mean; });
+  for (const ScorePanel& score : means.panel.scores) {
+    if (score.score.kind->axis == Axis::point || means.panel.members(score).empty()) continue;
+    add(score.score.name, [&](std::size_t m) { return means(m, score.score.name); });
   }
 }
 
@@ -196,32 +233,51 @@ void add_scores(Table& table, const ForecastPanel& panel, const Places& places) 
 
 double PointErrors::score() const { return std::sqrt(of_median) * std::sqrt(of_mean); }
 
-std::vector<PointErrors> scaled_errors(const ForecastPanel& panel) {
-  const Basis basis(panel, true);
-  std::vector<PointErrors> errors(panel.models.size());
-  for (std::size_t model = 0; model < errors.size(); ++model) errors[model] = basis.errors(model);
-  return errors;
+BoardTotals BoardTotals::of(const ForecastPanel& panel) {
+  BoardTotals board;
+  const Basis scaled(panel, true);
+  for (std::size_t m = 0; m < panel.models.size(); ++m) {
+    for (const ScorePanel& score : panel.scores) {
+      Total& total = board.totals[{panel.models[m], score.score.name}];
+      total.n_offered = static_cast<std::int64_t>(score.entries[m].offered.count());
+      for (std::size_t cohort = 0; cohort < panel.cells->n_cohorts(); ++cohort) {
+        const ScoreSum own = panel.of_cohort(score, m, cohort);
+        total.sum += own.sum;
+        total.n_cells += static_cast<std::int64_t>(own.n_cells);
+      }
+    }
+    if (const std::int64_t n = board.totals[{panel.models[m], "mase"}].n_cells; n > 0) {
+      board.totals[{panel.models[m], pooled_rmsse}] = {scaled.roots(m), n};
+    }
+  }
+  return board;
 }
 
-std::vector<std::size_t> best_first(std::span<const double> scores) {
-  std::vector<std::size_t> order(scores.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) {
-    return scores[a] < scores[b] || (std::isnan(scores[b]) && !std::isnan(scores[a]));
-  });
-  return order;
+void BoardTotals::add(const BoardTotals& other) {
+  for (const auto& [key, total] : other.totals) {
+    Total& own = totals[key];
+    own.sum += total.sum;
+    own.n_cells += total.n_cells;
+    own.n_offered += total.n_offered;
+  }
 }
 
 Table ranked_board(const ForecastPanel& panel, std::vector<std::string> models) {
-  const bool is_scaled = panel["mase"].cells.count() > 0;
-  const Basis basis(panel, is_scaled);
-  std::vector<double> scores(panel.models.size());
-  for (std::size_t m = 0; m < scores.size(); ++m) scores[m] = basis.errors(m).score();
-  if (models.empty()) models = panel.models;
-  const Places places = places_of(panel, std::move(models), scores);
+  return ranked_board(panel, std::move(models), BoardTotals::of(panel));
+}
+
+Table ranked_board(const ForecastPanel& sample, std::vector<std::string> models,
+                   const BoardTotals& totals) {
+  const Means means{sample, totals};
+  const bool is_scaled = sample["mase"].cells.count() > 0;
+  const Basis basis(sample, is_scaled);
+  std::vector<double> scores(sample.models.size());
+  for (std::size_t m = 0; m < scores.size(); ++m) scores[m] = means.errors(m, is_scaled).score();
+  if (models.empty()) models = sample.models;
+  const Places places = places_of(sample, std::move(models), scores);
   const std::vector<double> sorted = places.reals([&](std::size_t m) { return scores[m]; });
   const auto best = places.models.front();
-  const std::vector<Gap> gaps = best && !std::isnan(sorted[0]) ? gaps_to(*best, panel, basis)
+  const std::vector<Gap> gaps = best && !std::isnan(sorted[0]) ? gaps_to(*best, sample, basis)
                                                                : std::vector<Gap>(scores.size());
 
   Table table;
@@ -233,16 +289,15 @@ Table ranked_board(const ForecastPanel& panel, std::vector<std::string> models) 
   table.add_reals("p_value", places.reals([&](std::size_t m) { return gaps[m].p_value; }));
   table.add_texts("verdict",
                   places.column(Gap().verdict, [&](std::size_t m) { return gaps[m].verdict; }));
-  add_scores(table, panel, places);
-  const ScorePanel& cells = basis.absolute();
-  const auto shared = [&](std::size_t m) {
-    return cells.entries[m].is_member ? cells.cells.count() : 0;
-  };
-  table.add_integers("n_cells", places.column(std::int64_t{0}, shared));
+  add_scores(table, means, places);
+  const auto cells = [&](std::size_t m) { return means.total(m, basis.absolute().score.name); };
+  table.add_integers(
+      "n_cells", places.column(std::int64_t{0}, [&](std::size_t m) { return cells(m).n_cells; }));
   table.add_integers("n_cells_dropped", places.column(std::int64_t{0}, [&](std::size_t m) {
-    return cells.entries[m].offered.count() - shared(m);
+    return cells(m).n_offered - cells(m).n_cells;
   }));
-  const bool has_history = std::ranges::any_of(panel.cells->n_train, [](auto n) { return n >= 0; });
+  const bool has_history =
+      std::ranges::any_of(sample.cells->n_train, [](auto n) { return n >= 0; });
   const char* lack = has_history ? "na: no_scale" : "na: no_history";
   table.add_texts("scaled_status",
                   std::vector<std::string>(sorted.size(), is_scaled ? "scored" : lack));

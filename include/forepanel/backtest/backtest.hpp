@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <span>
+#include <vector>
 
 #include "forepanel/backtest/attempt.hpp"
 #include "forepanel/backtest/plan.hpp"
@@ -29,6 +30,27 @@ struct Issued {
 /// reason of each, by series.
 Failures backtest(const Model& model, const Panel& panel, const Plan& plan, std::size_t refit_every,
                   const std::function<void(const Issued&)>& receive);
+
+/// A shared model, fitted on the rows known at each of some moments (see eras.hpp).
+struct SharedFits {
+  std::vector<Time> moments;    ///< Ascending; only those at which the model accepted some series.
+  std::vector<FittedPtr> fits;  ///< (moment)
+  /// Why there is no fit for a cutoff before the first moment.
+  Failure unserved{.code = ErrorCode::too_short,
+                   .reason = "no fit of the shared model is as old as its cutoff"};
+
+  /// `model` must be set up for its horizon. `wanted` may have any order, and repeats.
+  [[nodiscard]] static SharedFits at(const Model& model, const Panel& panel,
+                                     std::vector<Time> wanted);
+
+  /// The fits that `backtest` makes of a shared model.
+  [[nodiscard]] static SharedFits for_backtest(const Model& model, const Panel& panel,
+                                               const Plan& plan, std::size_t refit_every);
+};
+
+/// Backtests a shared model with fits that were made before, perhaps on other series.
+Failures backtest(const Model& model, const SharedFits& shared, const Panel& panel,
+                  const Plan& plan, const std::function<void(const Issued&)>& receive);
 
 /// Every series cut at a window's cutoff; a young one may be left with no rows.
 [[nodiscard]] Panel history_at(const Panel& panel, const Plan& plan, std::size_t window);

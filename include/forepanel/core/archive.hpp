@@ -5,11 +5,12 @@
 //   static void fields(auto& self, auto&& visit) { visit("level", self.level); }
 //
 // A member is a number, an enum, a string, a `Value`, an `Array`, a config, another record, or
-// an optional or vector of these. Members are stored by name, so one that an older file lacks
-// keeps its default.
+// an optional, pair, vector or map of these. Members are stored by name, so one that an older file
+// lacks keeps its default.
 
 #include <cstdint>
 #include <cstring>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -36,6 +37,7 @@ void require_intact(bool condition);
 class Writer {
  public:
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
+  [[nodiscard]] std::string take() { return std::move(bytes_); }
 
   void write(const std::string& text);
   void write(const Value& value);
@@ -65,6 +67,22 @@ class Writer {
   void write(const std::vector<T>& items) {
     write(static_cast<std::uint64_t>(items.size()));
     write_all(std::span(items));
+  }
+
+  template <class First, class Second>
+  void write(const std::pair<First, Second>& pair) {
+    write(pair.first);
+    write(pair.second);
+  }
+
+  template <class Key, class T>
+  void write(const std::map<Key, T>& map) {
+    std::pair<std::vector<Key>, std::vector<T>> columns;
+    for (const auto& [key, item] : map) {
+      columns.first.push_back(key);
+      columns.second.push_back(item);
+    }
+    write(columns);
   }
 
   template <class T, std::size_t Rank>
@@ -140,6 +158,19 @@ class Reader {
   void read(std::vector<T>& items) {
     items.resize(read_count());
     read_all(std::span(items));
+  }
+
+  template <class First, class Second>
+  void read(std::pair<First, Second>& pair) {
+    read(pair.first);
+    read(pair.second);
+  }
+
+  template <class Key, class T>
+  void read(std::map<Key, T>& map) {
+    auto [keys, items] = read<std::pair<std::vector<Key>, std::vector<T>>>();
+    require_intact(keys.size() == items.size());
+    for (std::size_t k = 0; k < keys.size(); ++k) map[std::move(keys[k])] = std::move(items[k]);
   }
 
   template <class T, std::size_t Rank>

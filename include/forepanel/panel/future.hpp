@@ -28,6 +28,9 @@ class Future {
   /// @throws Error with code `invalid_data` for a repeated row or an infinite value.
   [[nodiscard]] static Future match(const Origins& origins, const Rows& rows, std::size_t horizon);
 
+  /// The values of some series. A position beyond the last series gets none.
+  [[nodiscard]] Future select(std::span<const std::size_t> series) const;
+
   /// A covariate at one step, counted from 0; NaN where it was not supplied.
   [[nodiscard]] double value(std::string_view name, std::size_t series, std::size_t step) const;
 

@@ -67,4 +67,8 @@ class Model {
   [[nodiscard]] virtual FittedPtr load(Reader& global, Reader& series) const = 0;
 };
 
+/// Writes both parts of a fit to one place, as a member of something larger.
+void save_fitted(const FittedModel& fitted, Writer& writer);
+[[nodiscard]] FittedPtr load_fitted(const Model& model, Reader& reader);
+
 }  // namespace forepanel

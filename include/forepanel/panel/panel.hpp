@@ -76,7 +76,7 @@ class Panel {
   /// The rows that are not missing.
   [[nodiscard]] std::size_t n_values() const;
   [[nodiscard]] std::size_t median_length() const;
-  [[nodiscard]] const Calendar& calendar() const { return data_->calendar; }
+  [[nodiscard]] const Calendar& calendar() const { return *calendar_; }
 
   [[nodiscard]] std::size_t length(std::size_t i) const {
     return slices_[i].end - slices_[i].begin;
@@ -119,6 +119,9 @@ class Panel {
   /// The last `count` rows of every series.
   [[nodiscard]] Panel keep_last(std::size_t count) const;
 
+  /// The same rows, on a calendar with another season.
+  [[nodiscard]] Panel with_season(int season_length) const;
+
   /// A copy of the rows in view, to change or to save.
   [[nodiscard]] PanelData copy_data() const;
 
@@ -133,7 +136,7 @@ class Panel {
   void require_complete(std::string_view model) const;
 
  private:
-  Panel(std::shared_ptr<const PanelData> data, std::vector<Slice> slices);
+  Panel(const Panel& whole, std::vector<Slice> slices);
 
   [[nodiscard]] std::span<const double> rows_of(const std::vector<double>& column,
                                                 std::size_t i) const {
@@ -142,6 +145,7 @@ class Panel {
   }
 
   std::shared_ptr<const PanelData> data_;
+  std::shared_ptr<const Calendar> calendar_;
   std::vector<Slice> slices_;
 };
 

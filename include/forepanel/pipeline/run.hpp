@@ -1,6 +1,9 @@
 #pragma once
 
-#include <optional>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
 
 #include "forepanel/core/saved.hpp"
 #include "forepanel/core/table.hpp"
@@ -11,37 +14,78 @@
 
 namespace forepanel {
 
-/// What the main job produced, and what it started from.
-struct Run {
-  RunOptions options;
-  Panel history;
-  Table forecast;     ///< `id`, `time`, `forecast`, `forecast-median` and the bounds.
-  Table leaderboard;  ///< A row for each model, best first.
-  Notes notes;        ///< Every fallback; those on the whole panel first, then by series.
-  Value summary;      ///< What was inferred and chosen.
-  std::optional<Table> kept_backtests;  ///< With `save_backtests`. A saved run does not hold them.
+/// The group of each series, for totals: a table with a row for each id. Rows may repeat.
+struct Groups {
+  std::vector<std::string> columns;
+  std::vector<std::string> ids;                  ///< (row)
+  std::vector<std::vector<std::string>> values;  ///< (column)(row)
+};
 
-  /// `id`, `time`, `cutoff`, `target` and, for each model, its mean, median and own bounds, named
-  /// as in `forecast`. Unless they were kept, the backtests are run again.
+/// What the main job reads beside the history. Both are borrowed, and may be null.
+struct RunExtras {
+  const Rows* future = nullptr;  ///< The known-future covariates of the steps to be forecast.
+  const Groups* groups = nullptr;
+};
+
+/// The rows of `Run::scores`.
+enum class ScoresBy : std::uint8_t { source, step, time, series };
+
+struct RunState;
+
+/// What the main job produced, and all that it takes to go on. Immutable, and cheap to copy.
+class Run {
+ public:
+  explicit Run(std::shared_ptr<const RunState> state);
+
+  [[nodiscard]] const RunOptions& options() const;
+  [[nodiscard]] const Panel& history() const;
+
+  /// `id`, `time`, `forecast`, `forecast-median` and the bounds.
+  [[nodiscard]] Table forecast() const;
+
+  /// A row for each model and for their `combination`, best first.
+  [[nodiscard]] const Table& leaderboard() const;
+
+  /// Sums over the next `total_steps` and over groups: `group:NAME` for each group column, `id`,
+  /// `time` (the first one covered), `steps`, `n_series`, `forecast` and the bounds.
+  [[nodiscard]] Table totals() const;
+
+  /// `id` and, for each model, its weight in the series' median.
+  [[nodiscard]] Table weights() const;
+
+  /// How the combination and its bounds fared: `source` ("backtest" or "issued"), `step`, `time` or
+  /// `id`, then `n_cells`, `mase`, `bias`, `volume` and `coverage_80` and so on.
+  [[nodiscard]] Table scores(ScoresBy rows) const;
+
+  /// Every fallback; those on the whole panel first, then by series.
+  [[nodiscard]] Notes notes() const;
+
+  /// What was inferred and chosen.
+  [[nodiscard]] Value summary() const;
+
+  /// `id`, `time`, `cutoff`, `target` and, for each row of the leaderboard, its mean, median and
+  /// bounds, named as in `forecast`. Unless they were kept, the backtests are run again.
   [[nodiscard]] Table backtests() const;
 
   [[nodiscard]] Saved save() const;
   [[nodiscard]] static Run load(const Saved& saved);
+
+ private:
+  std::shared_ptr<const RunState> state_;
 };
 
-/// The main job: backtest, rank, calibrate, refit and forecast.
+/// The main job: backtest, combine, calibrate, refit and forecast.
 ///
 /// Every series gets a forecast and finite, nested bounds. Nothing that serves a series was
-/// learned from rows dated after its end. Every covariate of the panel is used in its role.
-/// `future` has the known-future ones for the steps to be forecast, and `notes` are those of
-/// building the panel.
-/// @throws Error with code `invalid_data` if a future value is missing.
+/// learned from rows dated after its end. Every covariate of the panel is used in its role, and
+/// `notes` are those of building the panel.
+/// @throws Error with code `invalid_data` if a future value is missing, or a series has not exactly
+///   one group.
 [[nodiscard]] Run run_forecast(const Panel& history, const RunOptions& options,
-                               const Rows* future = nullptr, Notes notes = {});
+                               const RunExtras& extras = {}, Notes notes = {});
 
-/// The same from a long table. Without `future`, rows after a series' last value stand in for it.
+/// The same from a long table. Without a future, rows after a series' last value stand in for it.
 /// @throws Error with code `invalid_data` if the rows do not form a panel.
-[[nodiscard]] Run run_forecast(const Rows& rows, const RunOptions& options,
-                               const Rows* future = nullptr);
+[[nodiscard]] Run run_forecast(const Rows& rows, const RunOptions& options, RunExtras extras = {});
 
 }  // namespace forepanel

@@ -3,10 +3,14 @@
 // One order for models that have several scores, and whether its gaps are more than luck.
 
 #include <cstddef>
+#include <cstdint>
+#include <map>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "forepanel/core/precise_sum.hpp"
 #include "forepanel/core/table.hpp"
 #include "forepanel/scoring/forecast_panel.hpp"
 
@@ -24,18 +28,38 @@ struct PointErrors {
   [[nodiscard]] double score() const;
 };
 
-/// MASE and RMSSE of each model. The root is taken over all the cells of a series: that of one
-/// short window would be an absolute error again.
-[[nodiscard]] std::vector<PointErrors> scaled_errors(const ForecastPanel& panel);
+/// The sums behind a board's scores. Those of disjoint sets of cohorts add up, in any order.
+struct BoardTotals {
+  struct Total {
+    PreciseSum sum;
+    std::int64_t n_cells = 0;
+    std::int64_t n_offered = 0;
 
-/// The positions of `scores`, least first and NaN last. Ties keep their order.
-[[nodiscard]] std::vector<std::size_t> best_first(std::span<const double> scores);
+    static void fields(auto& self, auto&& visit) {
+      visit("sum", self.sum);
+      visit("n_cells", self.n_cells);
+      visit("n_offered", self.n_offered);
+    }
+  };
+
+  std::map<std::pair<std::string, std::string>, Total> totals;  ///< By model and score.
+
+  [[nodiscard]] static BoardTotals of(const ForecastPanel& panel);
+  void add(const BoardTotals& other);
+
+  static void fields(auto& self, auto&& visit) { visit("totals", self.totals); }
+};
 
 /// A row for each model, best first; docs/compare.md lists the columns. The panel needs the scores
 /// `mase`, `absolute_error` and `squared_error`. Without scales it is ranked by unscaled errors.
 ///
 /// `models` breaks ties, and may name some that the panel lacks. Default: the panel's own.
 [[nodiscard]] Table ranked_board(const ForecastPanel& panel, std::vector<std::string> models = {});
+
+/// The board of more cohorts than `sample` holds. Scores come from their `totals`, and the tests of
+/// the gaps from the sample.
+[[nodiscard]] Table ranked_board(const ForecastPanel& sample, std::vector<std::string> models,
+                                 const BoardTotals& totals);
 
 /// Scales the windows whose history is no longer than a season by the naive error instead.
 void scale_young_windows(HoldoutCells& cells, const Panel& history);

@@ -42,16 +42,18 @@ def read_table(
     time_col: str | None = None,
     target_col: str | None = None,
     numeric: Sequence[str] = (),
+    labels: Sequence[str] = (),
     encoding: str | None = None,
     date_format: str | None = None,
     decimal: str | None = None,
 ) -> Table:
-    """Read a long table. `numeric` names further columns to read as numbers."""
+    """Read a long table. `numeric` and `labels` name further columns, of numbers and of text."""
     try:
         cells = without_empty(_read_cells(path, encoding))
         numeric = [match_column(cells.frame.columns, name, "covariates") for name in numeric]
         given = {"id_col": id_col, "time_col": time_col, "target_col": target_col}
-        columns = _find_columns(cells.frame, given, numeric)
+        labels = [match_column(cells.frame.columns, name, "group_cols") for name in labels]
+        columns = _find_columns(cells.frame, given, [*numeric, *labels])
         cells, times = _dated_rows(cells, columns, date_format)
         ids = [] if columns.id is None else [_read_ids(cells, columns.id)]
 

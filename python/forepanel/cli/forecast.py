@@ -31,7 +31,7 @@ _FILES = {
     "notes.csv": b"code,message",
     "run.fpl": b"\x89FPL",
 }
-_BACKTESTS = {"backtests.csv": b"-median"}
+_EXTRA_FILES = {"totals.csv": b"steps,n_series,forecast", "backtests.csv": b"-median"}
 _NOTE_KINDS_SHOWN = 5
 
 
@@ -53,6 +53,9 @@ def command(
         Path | None,
         described("FILE", "The known-future columns. Default: the rows with an empty target."),
     ] = None,
+    group_cols: Annotated[
+        str, described("A,B", "Columns that group the series, such as the store, for totals.csv.")
+    ] = "",
     date_format: source.DateFormat = None,
     decimal: source.Decimal = None,
     encoding: source.Encoding = None,
@@ -66,7 +69,12 @@ def command(
     from forepanel._files import read_future, read_table
 
     options = given_options(_OPTIONS, {"horizon": horizon, **flags})
-    files = _FILES | (_BACKTESTS if options.get("save_backtests") else {})
+    groups = split_list(group_cols)
+    wanted = {
+        "totals.csv": groups or options.get("total_steps"),
+        "backtests.csv": options.get("save_backtests"),
+    }
+    files = _FILES | {name: mark for name, mark in _EXTRA_FILES.items() if wanted[name]}
     folder = OutputFolder(out, files, source=file)
     formats = {"encoding": encoding, "date_format": date_format, "decimal": decimal}
     known, past = split_list(known_future), split_list(historical)
@@ -80,6 +88,7 @@ def command(
             time_col=time_col,
             target_col=target_col,
             numeric=known + past,
+            labels=groups,
             **formats,
         )
         columns = table.columns
@@ -92,14 +101,16 @@ def command(
             known_future=known,
             historical=[match_column(table.frame.columns, name, "historical") for name in past],
             future=read_future(future, columns, known, **formats) if future else None,
+            group_cols=[match_column(table.frame.columns, name, "group_cols") for name in groups],
             progress=report,
             **options,
         )
         report("writing", 1)
         notes = _write(folder, run, table, set(context.params), files)
     wrote = f"{', '.join(files)} in {out}"
-    if "backtests.csv" not in files and (out / "backtests.csv").exists():
-        wrote += "; the backtests.csv there is not from this run"
+    for name in _EXTRA_FILES:
+        if name not in files and (out / name).exists():
+            wrote += f"; the {name} there is not from this run"
     _show(run, table, notes, wrote)
 
 
@@ -125,6 +136,8 @@ def _write(
         write_csv(run.forecast, staging / "forecast.csv")
         write_csv(run.leaderboard, staging / "leaderboard.csv")
         write_csv(notes, staging / "notes.csv")
+        if "totals.csv" in files:
+            write_csv(run.totals, staging / "totals.csv")
         if "backtests.csv" in files:
             write_csv(run.backtests, staging / "backtests.csv")
         run.save(staging / "run.fpl")
@@ -133,23 +146,39 @@ def _write(
 
 def _show(run: Run, table: Table, notes: pl.DataFrame, written: str) -> None:
     summary = run.summary
-    season = summary["season_length"]
+    seasons = " and ".join(map(str, summary["seasons"]))
     facts = [
         ("Data", f"{summary['n_series']:,} series, {summary['n_rows']:,} rows"),
         source.columns_fact(table.columns),
         *_unused(table),
         ("Frequency", summary["frequency"]),
-        ("Season", f"{season} steps" if season > 1 else "none (set one with --season-length)"),
+        ("Season", f"{seasons} steps" if seasons else "none (set one with --season-length)"),
         (
             "Backtest",
             f"{count_of(summary['n_windows'], 'window')} of {count_of(summary['horizon'], 'step')}",
         ),
+        *(("Chosen", choice) for choice in summary["choices"]),
     ]
     show_facts(facts)
     show_board(run.leaderboard)
 
-    winners = ", ".join(f"{name} for {n:,} series" for name, n in summary["winners"].items() if n)
-    show_facts([("Forecast", winners), *_note_kinds(notes), ("Wrote", written)])
+    weights = sorted(summary["weights"].items(), key=lambda item: -item[1])
+    blend = ", ".join(f"{weight:.0%} {name}" for name, weight in weights if weight >= 0.005)
+    show_facts([("Forecast", blend), *_coverage(run), *_note_kinds(notes), ("Wrote", written)])
+
+
+def _coverage(run: Run) -> list[tuple[str, str]]:
+    """How often the bounds held, in the backtests and since they were issued."""
+    lines = []
+    for row in run.scores().iter_rows(named=True):
+        shares = [
+            f"{share:.0%} for {name.removeprefix('coverage_')}%"
+            for name, share in row.items()
+            if name.startswith("coverage_")
+        ]
+        when = "in the backtests" if row["source"] == "backtest" else "since they were issued"
+        lines += [("Covered", f"{', '.join(shares)} {when}")] if shares else []
+    return lines
 
 
 def _unused(table: Table) -> list[tuple[str, str]]:

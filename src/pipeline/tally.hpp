@@ -1,0 +1,90 @@
+#pragma once
+
+// How the combination's forecasts fared. Tallies of disjoint sets of series add up.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "forepanel/core/precise_sum.hpp"
+#include "forepanel/core/table.hpp"
+#include "forepanel/panel/calendar.hpp"
+
+namespace forepanel {
+
+/// Whether a forecast was made in a backtest, or issued to the user.
+enum class Source : std::uint8_t { backtest, issued };
+
+/// The sums over some outcomes.
+struct Marks {
+  std::int64_t n_cells = 0;
+  std::int64_t n_scaled = 0;
+  PreciseSum scaled_error;
+  PreciseSum excess;                  ///< The mean minus the outcome.
+  PreciseSum volume;                  ///< The size of the outcome.
+  std::vector<std::int64_t> covered;  ///< (interval), widest first; empty without cells
+
+  /// `told` holds the mean, the median and the ascending bounds.
+  void add(double outcome, std::span<const double> told, double scale);
+  void add(const Marks& other);
+
+  [[nodiscard]] double bias() const { return excess.value() / volume.value(); }
+  [[nodiscard]] double coverage(std::size_t interval) const;
+
+  static void fields(auto& self, auto&& visit) {
+    visit("n_cells", self.n_cells);
+    visit("n_scaled", self.n_scaled);
+    visit("scaled_error", self.scaled_error);
+    visit("excess", self.excess);
+    visit("volume", self.volume);
+    visit("covered", self.covered);
+  }
+};
+
+/// Adds `n_cells`, `mase`, `bias`, `volume` and a column such as `coverage_80` for each of the
+/// `coverages`, in percent.
+void add_marks(Table& table, std::span<const Marks* const> rows, std::span<const double> coverages);
+
+/// The sums over the series of a group, at one step of their forecasts.
+struct GroupStep {
+  PreciseSum value;  ///< Of the means, or of the outcomes' excess over them.
+  PreciseSum reach;
+  PreciseSum squared_reach;
+  std::int64_t n_series = 0;
+
+  void add(double term, double own_reach);
+  void add(const GroupStep& other);
+
+  static void fields(auto& self, auto&& visit) {
+    visit("value", self.value);
+    visit("reach", self.reach);
+    visit("squared_reach", self.squared_reach);
+    visit("n_series", self.n_series);
+  }
+};
+
+/// Adds step by step; `sums` grows as needed.
+void add_steps(std::vector<GroupStep>& sums, std::span<const GroupStep> terms);
+
+struct Tally {
+  using Key = std::pair<Source, std::int64_t>;
+
+  std::map<Key, Marks> by_step;  ///< From 1.
+  std::map<Key, Marks> by_time;  ///< Of the outcome; on integer time, the job's clock.
+  /// By group and the job's clock at the origin: the joint errors of each step.
+  std::map<std::pair<std::string, Time>, std::vector<GroupStep>> group_errors;
+
+  void add(const Tally& other);
+
+  static void fields(auto& self, auto&& visit) {
+    visit("by_step", self.by_step);
+    visit("by_time", self.by_time);
+    visit("group_errors", self.group_errors);
+  }
+};
+
+}  // namespace forepanel
