@@ -70,9 +70,10 @@ class Votes {
 void reach_of_sparse(const Clues& clues, Fan::Step& step, Signs::Values& signs) {
   if (clues.is_count) step.median = std::nearbyint(step.median);
   step.centre = step.mean;
-  step.below = step.above = std::sqrt(std::abs(step.mean) * clues.demand) + clues.least_reach / 2;
+  const double expected = std::max(std::abs(step.mean), least_share * clues.level);
+  step.below = step.above = std::sqrt(expected * clues.demand) + clues.least_reach / 2;
   if (!(step.above > 0)) return;
-  signs[Signs::mean] = log_of(std::abs(step.mean) / step.above + least_share / 2);
+  signs[Signs::mean] = log_of(expected / step.above + least_share / 2);
   signs[Signs::scale] = log_of(clues.scale / step.above + least_share);
 }
 

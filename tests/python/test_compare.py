@@ -205,7 +205,12 @@ def test_earlier_results_do_not_pass_for_new_ones(command, ragged_df):
 
 def test_backtests_are_the_same_kept_or_run_again(ragged_df, tmp_path):
     run = fp.forecast(ragged_df, 3, models=["theta", "neural_panel"], save_backtests=True)
-    assert list(run.backtests.columns[:7]) == [*KEYS, "theta", "theta-median", "theta-lo-95"]
+    assert list(run.backtests.columns[:7]) == [
+        *KEYS,
+        "combination",
+        "combination-median",
+        "combination-lo-95",
+    ]
     run.save(tmp_path / "run.fpl")
     pd.testing.assert_frame_equal(fp.load(tmp_path / "run.fpl").backtests, run.backtests)
 
@@ -251,8 +256,9 @@ def test_a_zero_median_alone_does_not_win_on_sparse_demand():
     df = noise(30, 80).with_columns(y=is_sold.ravel() * rng.integers(3, 9, 2400))
     run = fp.forecast(df, 4, models=["naive", "theta"])
     board = run.leaderboard
-    assert board.sort("mase")["model"][0] == "naive"
-    assert run.summary["winners"] == {"theta": 30}
+    mase, score = by_model(board, "mase"), by_model(board, "score")
+    assert mase["naive"] < mase["theta"]
+    assert score["naive"] > score["theta"]
     assert (run.forecast["forecast"] > 0).mean() > 0.5
 
 

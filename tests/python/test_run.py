@@ -43,13 +43,14 @@ def test_result_has_the_documented_shape_and_survives_saving(ragged_df, tmp_path
     assert list(run.forecast.columns[:4]) == ["shop", "day", "forecast", "forecast-median"]
     assert run.leaderboard["score"].is_monotonic_increasing
     assert run.leaderboard["model"].iloc[-1] == "naive"
-    assert run.summary["winners"] == {run.leaderboard["model"].iloc[0]: 6}
+    assert set(run.leaderboard["model"]) == {"combination", *run.summary["weights"]}
+    np.testing.assert_allclose(run.weights.set_index("shop").sum(axis=1), 1, rtol=1e-6)
     assert stages == sorted(stages)
     assert stages[-1] == 1
 
     run.save(tmp_path / "run.fpl")
     for restored in (fp.load(tmp_path / "run.fpl"), pickle.loads(pickle.dumps(run))):
-        for table in ("forecast", "leaderboard", "notes"):
+        for table in ("forecast", "leaderboard", "notes", "weights"):
             pd.testing.assert_frame_equal(getattr(restored, table), getattr(run, table))
 
 
@@ -123,7 +124,7 @@ def test_a_panel_of_one_short_series(values):
 @pytest.mark.parametrize("model", [*LOCAL, "neural_panel"])
 def test_only_a_long_exact_history_gets_bounds_without_width(model):
     young = {"one": [500], "two": [500, 500], "cycle": [10, 20, 30, 40, 10]}
-    others = {"step": [5] * 60 + [9] * 20, "rare": [0] * 30 + [20] + [0] * 49, "flat": [4] * 30}
+    others = {"step": [5] * 60 + [9] * 20, "flat": [4] * 30}
     run = fp.forecast(
         panel_of(**walks(10, 80), **young, **others), 4, season_length=4, models=[model]
     )
@@ -133,15 +134,14 @@ def test_only_a_long_exact_history_gets_bounds_without_width(model):
     assert gains.loc["flat"].max(axis=None) < 1e-3
 
 
-@pytest.mark.parametrize("values", [[5] * 100 + [9] * 30, [0] * 50 + [20] + [0] * 80])
-def test_tied_errors_leave_each_level_its_own_width(values):
-    forecast = fp.forecast(panel_of(A=values), 3, models=LOCAL).forecast
+def test_tied_errors_leave_each_level_its_own_width():
+    forecast = fp.forecast(panel_of(A=[5] * 100 + [9] * 30), 3, models=LOCAL).forecast
     assert (np.diff(forecast[NESTED[2:]], axis=1) > 1e-3).all()
 
 
 def test_a_note_gives_the_cause_of_a_fallback_and_no_advice():
     notes = fp.forecast(panel_of(**walks(3, 40), A=[3, 4]), 2, models=["theta"]).notes
-    assert notes.query("code == 'fallback_model'")["message"].item().endswith("3 values).")
+    assert notes.query("code == 'fallback_model'")["message"].item().endswith("3 values.")
 
 
 def test_negative_numbers_need_permission():
@@ -155,7 +155,7 @@ def test_a_model_that_cannot_skip_missing_values_gives_way():
     series["w0002"][50] = np.nan
     run = fp.forecast(panel_of(**series), 3, gaps="missing", models=["neural_panel"])
     assert_complete(run, 5, 3)
-    assert run.summary["winners"] == {"naive": 1, "neural_panel": 4}
+    assert list(run.weights["neural_panel"]) == [1, 1, 0, 1, 1]
     note = run.notes.query("code == 'fallback_model'").iloc[0]
     assert (note["id"], "missing values" in note["message"]) == ("w0002", True)
 

@@ -60,7 +60,7 @@ def test_a_historical_column_is_not_read_past_the_end(shops):
     pd.testing.assert_frame_equal(runs[0].forecast, runs[1].forecast)
 
 
-def test_a_winner_that_ignores_covariates_is_noted(shops):
+def test_models_that_ignore_covariates_are_noted(shops):
     run = fp.forecast(shops, 7, historical=["promo"], models=["naive"])
     assert list(run.notes["code"]) == ["covariates_unused"]
 
@@ -78,7 +78,7 @@ def test_empty_cells_do_not_cost_the_covariates(shops, fault):
     }[fault]
     roles = {"known_future": ["price" if "price" in fault else "promo"], "historical": ["footfall"]}
     run = fp.forecast(past, 7, target_col="sales", future=df, gaps="zero", models=MODELS, **roles)
-    assert run.summary["winners"] == {"neural_panel": 3}
+    assert run.summary["weights"]["neural_panel"] > 0.9
     assert set(run.notes.query("code == 'covariate_filled'")["id"]) == set("abc")
     truth = df.loc[df["date"] > END]
     errors = run.forecast["forecast-median"].to_numpy() - 100 - 30 * truth["promo"]
