@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <unordered_set>
 #include <utility>
 
 #include "forepanel/backtest/eras.hpp"
@@ -61,6 +62,21 @@ void note_missed_cutoffs(const Panel& panel, const Plan& plan, Notes& notes) {
   }
 }
 
+void note_bounds(const Track& track, const Panel& panel, std::size_t series, const Job& job,
+                 Notes& notes) {
+  const OpenForecast& latest = track.open.back();
+  if (latest.reaches(0, OpenForecast::corrected) == 0) return;  // There is nothing to calibrate.
+  const Lesson& lesson = lesson_at(job.lessons, moment_after(panel, series, latest.origin));
+  if (lesson.widths_of(static_cast<Subject>(latest.kind)).n_errors < enough_pooled_errors) {
+    notes.push_back(
+        {panel.id(series), "model_bounds",
+         "Few backtest errors: its bounds rest mostly on those of the models themselves."});
+  } else if (track.errors.lasting_weight < enough_own_errors) {
+    notes.push_back({panel.id(series), "panel_bounds",
+                     "Too few backtest errors of its own: bounds use the panel's scaled errors."});
+  }
+}
+
 /// `prepare(member)` comes before each member's backtest, and `run` replays the appointments.
 template <class Prepare, class Run>
 StartedBlock start_with(const Job& job, const Start& start, const Share& share,
@@ -88,8 +104,7 @@ StartedBlock start_with(const Job& job, const Start& start, const Share& share,
     if (start.issues) appointments[i].push_back({panel.length(i), 0, Source::issued, now.of(i)});
   }
   Tally tally = run(block.tracks, appointments);
-  block.notes = std::move(now.notes);
-  for (const std::size_t i : issued) note_bounds(block.tracks[i], panel, i, job, block.notes);
+  block.conclude(issued, std::move(now), panel, job);
   return {std::move(block), std::move(tally), trial.finish()};
 }
 
@@ -155,18 +170,17 @@ std::size_t block_size(const Job& job) {
   return std::clamp<std::size_t>(cells_of_block / cells, 1, most_series_of_block);
 }
 
-void note_bounds(const Track& track, const Panel& panel, std::size_t series, const Job& job,
-                 Notes& notes) {
-  const OpenForecast& latest = track.open.back();
-  if (latest.reaches(0, OpenForecast::corrected) == 0) return;  // There is nothing to calibrate.
-  const Lesson& lesson = lesson_at(job.lessons, moment_after(panel, series, latest.origin));
-  if (lesson.widths_of(static_cast<Subject>(latest.kind)).n_errors < enough_pooled_errors) {
-    notes.push_back(
-        {panel.id(series), "model_bounds",
-         "Few backtest errors: its bounds rest mostly on those of the models themselves."});
-  } else if (track.errors.lasting_weight < enough_own_errors) {
-    notes.push_back({panel.id(series), "panel_bounds",
-                     "Too few backtest errors of its own: bounds use the panel's scaled errors."});
+void Block::conclude(std::span<const std::size_t> issued, Consultation answers, const Panel& panel,
+                     const Job& job) {
+  std::unordered_set<std::string_view> ids;
+  for (const std::size_t i : issued) ids.insert(panel.id(i));
+  std::erase_if(notes, [&](const Note& note) { return ids.contains(note.id); });
+  for (Note& note : answers.notes) {
+    if (ids.contains(note.id)) notes.push_back(std::move(note));
+  }
+  for (const std::size_t i : issued) {
+    if (!has_any(std::as_const(answers.opinions)[i])) std::ranges::fill(tracks[i].weights, 0);
+    note_bounds(tracks[i], panel, i, job, notes);
   }
 }
 

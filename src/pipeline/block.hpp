@@ -20,6 +20,10 @@ struct Block {
   Notes backtest_notes;
   Notes notes;  ///< On the latest forecasts.
 
+  /// Notes how the `issued` series were forecast, in place of their earlier notes.
+  void conclude(std::span<const std::size_t> issued, Consultation answers, const Panel& panel,
+                const Job& job);
+
   /// `share` holds the block's series.
   [[nodiscard]] Census census(const Share& share, const Job& job) const;
 
@@ -51,9 +55,5 @@ struct Start {
 
 /// The series of a block that does not teach.
 [[nodiscard]] std::size_t block_size(const Job& job);
-
-/// Says which bounds of a series' latest forecast rest on few errors.
-void note_bounds(const Track& track, const Panel& panel, std::size_t series, const Job& job,
-                 Notes& notes);
 
 }  // namespace forepanel

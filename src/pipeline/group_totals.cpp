@@ -105,16 +105,16 @@ class GroupReplay {
     if (const double reach = joint_reach(past.steps[h], correlation); reach > 0) {
       const double ratio = past.steps[h].value.value() / reach;
       record.of_steps.add(ratio, past.weight);
-      step_errors.add(past.known.of_steps.signs_at(h, terms_.pace), ratio, h, fading * past.weight,
-                      random.uniform());
+      step_errors.add({past.known.of_steps.signs_at(h, terms_.pace), ratio, h, fading * past.weight,
+                       random.uniform()});
     }
     if (h + 1 != terms_.total_steps) return;
     const GroupStep sum = lead_sum(past.steps, terms_.total_steps, correlation);
     if (const double reach = joint_reach(sum); reach > 0) {
       const double weight = lead_weight(past.weight, past.steps.size(), terms_.total_steps);
       record.of_lead.add_alone(sum.value.value() / reach, weight, terms_.pace);
-      lead_errors.add(past.known.of_lead.signs_at(0, terms_.pace), sum.value.value() / reach, 0,
-                      fading * weight, random.uniform());
+      lead_errors.add({past.known.of_lead.signs_at(0, terms_.pace), sum.value.value() / reach, 0,
+                       fading * weight, random.uniform()});
     }
   }
 

@@ -94,9 +94,11 @@ class Learner {
     if (!(reach > 0)) return;
     track_.errors.add(error / reach, open.weight);
     if (witness_.evidence == nullptr || open.signs.empty()) return;
+    const double correction = 2 * open.reaches(h, corrected) /
+                              (open.reaches(h, first_below) + open.reaches(h, first_above));
     witness_.evidence->pool_of(static_cast<Subject>(open.kind))
-        .add(signs_from(&open.signs[h * Signs::count]), error / reach, h, open.weight,
-             luck(open, h));
+        .add({signs_from(&open.signs[h * Signs::count]), error / reach, h, open.weight,
+              luck(open, h), correction});
   }
 
   void learn_total(const OpenForecast& open) const {
@@ -107,8 +109,8 @@ class Learner {
     track_.total_errors.add_alone(error / open.total_reach, weight, terms_.pace);
     if (witness_.evidence == nullptr) return;
     witness_.evidence->pool_of(Subject::total)
-        .add(signs_from(open.total_signs.data()), error / open.total_reach, 0, weight,
-             luck(open, open.horizon()));
+        .add({signs_from(open.total_signs.data()), error / open.total_reach, 0, weight,
+              luck(open, open.horizon()), open.total_correction});
   }
 
   Track& track_;
@@ -168,9 +170,11 @@ void add_total(OpenForecast& open, const RecentErrors& errors, const Lesson& les
   }
   const Signs::Values signs = errors.signs_at(0, terms.pace);
   open.total_signs.assign(signs.begin(), signs.end());
+  const Widths& widths = lesson.widths_of(Subject::total);
   open.total_reach = joint_reach(sum);
-  open.total = bounded_total(sum.value.value(), open.total_reach, signs, 0, open.has_floor,
-                             lesson.widths_of(Subject::total), terms.scores);
+  open.total_correction = widths.correction(signs);
+  open.total = bounded_total(sum.value.value(), open.total_reach, signs, 0, open.has_floor, widths,
+                             terms.scores);
 }
 
 }  // namespace

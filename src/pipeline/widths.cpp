@@ -18,7 +18,7 @@ constexpr double least_period = 6;
 /// Half-lives, in periods.
 constexpr double lasting_memory = 6;
 constexpr double latest_memory = 1.0 / 3;
-constexpr double pool_memory = 4;
+constexpr double pool_memory = 2;
 /// The mean error over the reach of a right 80% interval, and the most that one error counts for.
 constexpr double usual_ratio = 0.6;
 constexpr double largest_ratio = 8;
@@ -28,6 +28,11 @@ constexpr std::size_t pool_size = 30'000;
 constexpr double level_prior = 8;
 constexpr double slope_prior = 100;
 constexpr double shape_prior = 80;
+/// The series of a large panel err together, so the slopes' prior also grows with the evidence.
+constexpr double slope_prior_share = 0.15;
+/// Errors are measured in the unit that they were issued with, which the regression had not yet
+/// fitted to them. After a break it has moved far, and only this much of that counts.
+constexpr double largest_log_revision = 0.4;
 /// A step's own errors are joined by so many that are spread like those of all steps.
 constexpr double step_prior = 240;
 /// Estimates err, so bounds that rest on n errors grow by this over the root of n.
@@ -127,7 +132,10 @@ Slopes fit_slopes(std::span<const float> signs, std::span<const float> ratios,
                   std::span<const float> weights, double share, const Prior& prior) {
   const double level = prior.is_skewed ? 0.9 : 0.8;
   const double density = 1.5 * (1 - level) + 0.1;
-  const auto stiffness = [](std::size_t k) { return k == 0 ? level_prior : slope_prior; };
+  const double evidence = share * std::accumulate(weights.begin(), weights.end(), 0.0);
+  const auto stiffness = [&](std::size_t k) {
+    return k == 0 ? level_prior : slope_prior + slope_prior_share * evidence;
+  };
   std::array<double, n_signs * n_signs> curvature{};
   std::vector<double> logs(ratios.size());
   for (std::size_t i = 0; i < ratios.size(); ++i) {
@@ -201,8 +209,9 @@ Signs::Values RecentErrors::signs_at(std::size_t step, const Pace& pace) const {
   return signs;
 }
 
-void ErrorPool::add(const Signs::Values& signs, double ratio, std::size_t step, double weight,
-                    double luck) {
+void ErrorPool::add(const Entry& entry) {
+  const auto& [signs, ratio, step, weight, luck, correction] = entry;
+  issued_.push_back(static_cast<float>(std::log(correction)));
   signs_.insert(signs_.end(), signs.begin(), signs.end());
   ratios_.push_back(static_cast<float>(std::clamp(ratio, -1e6, 1e6)));
   steps_.push_back(static_cast<std::uint32_t>(step));
@@ -218,6 +227,7 @@ void ErrorPool::add(const ErrorPool& other) {
   };
   append(signs_, other.signs_);
   append(ratios_, other.ratios_);
+  append(issued_, other.issued_);
   append(steps_, other.steps_);
   append(weights_, other.weights_);
   append(priorities_, other.priorities_);
@@ -243,6 +253,7 @@ void ErrorPool::trim() {
     if (!(priorities_[i] > threshold)) continue;
     std::copy_n(&signs_[i * n_signs], n_signs, &signs_[kept * n_signs]);
     ratios_[kept] = ratios_[i];
+    issued_[kept] = issued_[i];
     steps_[kept] = steps_[i];
     // It stands for those that were dropped, too.
     weights_[kept] =
@@ -251,6 +262,7 @@ void ErrorPool::trim() {
   }
   signs_.resize(kept * n_signs);
   ratios_.resize(kept);
+  issued_.resize(kept);
   steps_.resize(kept);
   weights_.resize(kept);
   priorities_.resize(kept);
@@ -259,9 +271,10 @@ void ErrorPool::trim() {
 bool ErrorPool::is_intact() const {
   const std::size_t n = ratios_.size();
   const auto is_finite = [](float x) { return std::abs(x) < 1e30F; };
-  return signs_.size() == n * n_signs && steps_.size() == n && weights_.size() == n &&
-         priorities_.size() == n && std::ranges::all_of(signs_, is_finite) &&
-         std::ranges::all_of(ratios_, is_finite) && std::ranges::all_of(priorities_, is_finite) &&
+  return signs_.size() == n * n_signs && issued_.size() == n && steps_.size() == n &&
+         weights_.size() == n && priorities_.size() == n &&
+         std::ranges::all_of(signs_, is_finite) && std::ranges::all_of(ratios_, is_finite) &&
+         std::ranges::all_of(priorities_, is_finite) &&
          std::ranges::all_of(weights_, [](float w) { return w >= 0 && w < 1e30F; });
 }
 
@@ -281,7 +294,10 @@ Widths Widths::learn(const ErrorPool& pool, Subject subject, std::size_t horizon
   Bins all{};
   std::vector<Bins> by_knot(n_knots);
   for (std::size_t i = 0; i < pool.ratios_.size(); ++i) {
-    const double unit = std::exp(log_correction(slopes, &pool.signs_[i * n_signs]));
+    const double fitted = log_correction(slopes, &pool.signs_[i * n_signs]);
+    const double revision = std::isnan(pool.issued_[i]) ? 0 : fitted - pool.issued_[i];
+    const double unit =
+        std::exp(fitted - std::clamp(revision, -largest_log_revision, largest_log_revision));
     const std::size_t bin = bin_of(pool.ratios_[i] / unit);
     const double weight = share * pool.weights_[i];
     const auto [knot, part] = place_among(widths.knots, pool.steps_[i]);

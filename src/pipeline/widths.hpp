@@ -84,9 +84,16 @@ struct RecentErrors {
 /// It is a priority sample (Duffield, Lund and Thorup 2007), so weighted sums stay unbiased.
 class ErrorPool {
  public:
-  /// `ratio` is the error over its first reach. `weight` is 1 unless other forecasts share the
-  /// outcome. `luck` is uniform on (0, 1), and keyed by the series and time.
-  void add(const Signs::Values& signs, double ratio, std::size_t step, double weight, double luck);
+  struct Entry {
+    Signs::Values signs;
+    double ratio;  ///< The error over its first reach.
+    std::size_t step;
+    double weight;                     ///< 1 unless other forecasts share the outcome.
+    double luck;                       ///< Uniform on (0, 1), and keyed by the series and time.
+    double correction = not_a_number;  ///< What its forecast was issued with, if that is known.
+  };
+
+  void add(const Entry& entry);
   void add(const ErrorPool& other);
 
   /// What is left of an error's weight after so many steps.
@@ -101,6 +108,7 @@ class ErrorPool {
   static void fields(auto& self, auto&& visit) {
     visit("signs", self.signs_);
     visit("ratios", self.ratios_);
+    visit("issued", self.issued_);
     visit("steps", self.steps_);
     visit("weights", self.weights_);
     visit("priorities", self.priorities_);
@@ -111,6 +119,7 @@ class ErrorPool {
 
   std::vector<float> signs_;  ///< (error, sign)
   std::vector<float> ratios_;
+  std::vector<float> issued_;  ///< Logarithms of the corrections.
   std::vector<std::uint32_t> steps_;
   std::vector<float> weights_;
   std::vector<float> priorities_;
