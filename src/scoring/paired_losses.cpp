@@ -115,8 +115,8 @@ PairedLosses::PairedLosses(const ForecastPanel& panel, const ScorePanel& score,
     if (group % 1024 == 0) checkpoint();
     add_group(panel, score, group, row_of_cutoff);
   }
+  if (clusters.by_group() && clusters.n_groups() > 1) add_independent(group_variance_, by_group);
   if (!clusters.obstacle.empty()) return;
-  if (clusters.by_group()) add_independent(group_variance_, by_group);
   if (clusters.kind == Clustering::lags) {
     add_lags(cutoff_variance_, by_cutoff, clusters.overlap);
   } else if (clusters.by_cutoff()) {
@@ -199,6 +199,17 @@ PairedError PairedLosses::error(std::size_t member, std::span<const std::size_t>
       df = std::max(df, std::min(cutoff_df, groups - 1));
     }
   }
+  return error_from(variance, df, member, others);
+}
+
+PairedError PairedLosses::error_over_groups(std::size_t member, std::size_t other) const {
+  const std::span others(&other, 1);
+  return error_from(against_average(group_variance_, member, others),
+                    static_cast<double>(clusters.n_groups()) - 1, member, others);
+}
+
+PairedError PairedLosses::error_from(double variance, double df, std::size_t member,
+                                     std::span<const std::size_t> others) const {
   double magnitude = std::abs(totals[member]);
   for (const std::size_t other : others) magnitude = std::max(magnitude, std::abs(totals[other]));
   const double se = std::sqrt(variance);

@@ -36,7 +36,12 @@ class PairedLosses {
   /// Of the total of `member` minus the average total of `others`, which may include it.
   [[nodiscard]] PairedError error(std::size_t member, std::span<const std::size_t> others) const;
 
+  /// The same for two members, if only the cells of one group err together. It needs no cutoffs.
+  [[nodiscard]] PairedError error_over_groups(std::size_t member, std::size_t other) const;
+
  private:
+  [[nodiscard]] PairedError error_from(double variance, double df, std::size_t member,
+                                       std::span<const std::size_t> others) const;
   void add_group(const ForecastPanel& panel, const ScorePanel& score, std::size_t group,
                  std::vector<std::size_t>& row_of_cutoff);
 

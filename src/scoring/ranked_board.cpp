@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "forepanel/scoring/rules.hpp"
-#include "forepanel/scoring/significance.hpp"
+#include "gaps.hpp"
 
 namespace forepanel {
 namespace {
@@ -46,17 +46,15 @@ class Basis {
     return sum;
   }
 
-  /// A panel with one score, `score`: each cell's first-order share of `PointErrors::score`. Its
-  /// mean is that score, so paired tests on it give the standard errors of the delta method.
-  [[nodiscard]] ForecastPanel linearised() const {
-    ForecastPanel linear = panel_;
+  /// Each cell's first-order share of `PointErrors::score`. Their mean is that score, so paired
+  /// tests on them give the standard errors of the delta method.
+  [[nodiscard]] ScorePanel linearised() const {
     ScorePanel shares = absolute_;
     shares.score = {"score", panel_["absolute_error"].score.kind, {}};
     for (std::size_t model = 0; model < shares.entries.size(); ++model) {
       if (shares.entries[model].is_member) shares.entries[model].losses = shares_of(model);
     }
-    linear.scores = {std::move(shares)};
-    return linear;
+    return shares;
   }
 
  private:
@@ -109,36 +107,6 @@ class Basis {
   const ScorePanel& absolute_;
   const ScorePanel& squared_;
 };
-
-/// How a model stands against the best.
-struct Gap {
-  double se = not_a_number;
-  double p_value = not_a_number;
-  std::string verdict = "unranked";
-  std::string detail = "there is no point forecast on the shared cells";
-};
-
-/// All pairs are tested and adjusted together, since the best was picked from the same cells.
-std::vector<Gap> gaps_to(std::size_t best, const ForecastPanel& panel, const Basis& basis) {
-  std::vector<Gap> gaps(panel.models.size());
-  gaps[best] = {.verdict = "best", .detail = ""};
-  if (panel.members(basis.absolute()).size() < 2) return gaps;
-  const Table pairs = diebold_mariano(basis.linearised(), "score");
-  for (std::size_t row = 0; row < pairs.n_rows(); ++row) {
-    std::string_view first = pairs["model"].text(row);
-    std::string_view rival = pairs["other"].text(row);
-    if (rival == panel.models[best]) std::swap(first, rival);
-    if (first != panel.models[best]) continue;
-    const std::string_view status = pairs["status"].text(row);
-    const char* tested = pairs["better"].text(row).empty() ? "within_noise" : "worse";
-    const char* untested = status == "tie" ? "tie" : "cannot_tell";
-    const auto model = std::find(panel.models.begin(), panel.models.end(), rival);
-    gaps[static_cast<std::size_t>(model - panel.models.begin())] = {
-        pairs["se_per_cell"].reals[row], pairs["p_holm"].reals[row],
-        status == "tested" ? tested : untested, std::string(pairs["detail"].text(row))};
-  }
-  return gaps;
-}
 
 /// The rows of the board. A model that the panel lacks has no position in it.
 struct Places {
@@ -277,8 +245,9 @@ Table ranked_board(const ForecastPanel& sample, std::vector<std::string> models,
   const Places places = places_of(sample, std::move(models), scores);
   const std::vector<double> sorted = places.reals([&](std::size_t m) { return scores[m]; });
   const auto best = places.models.front();
-  const std::vector<Gap> gaps = best && !std::isnan(sorted[0]) ? gaps_to(*best, sample, basis)
-                                                               : std::vector<Gap>(scores.size());
+  const std::vector<Gap> gaps = best && !std::isnan(sorted[0])
+                                    ? gaps_to_best(sample, basis.linearised(), *best)
+                                    : std::vector<Gap>(scores.size());
 
   Table table;
   table.add_integers("rank", ranks_of(sorted));

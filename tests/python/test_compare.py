@@ -154,6 +154,8 @@ def test_the_command_says_what_is_real_and_who_lost_cells(command):
     assert {path.name for path in Path("o").glob("*.png")} == {"differences.png", "pit.png"}
 
     _, output, _ = command("compare a.csv --out o", a=backtests(noise(), [40]))
+    assert "this period only" in " ".join(output.split())
+    _, output, _ = command("compare a.csv --out o", a=backtests(noise(2), [40]))
     assert "Cannot tell" in output
 
 

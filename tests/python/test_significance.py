@@ -82,6 +82,54 @@ def test_equally_good_models_differ_in_one_run_of_twenty(name):
     assert 0.03 <= rejection_rate(shape, **scenario) <= 0.07
 
 
+def board_of(table, losses):
+    """A board on which the errors are `losses`, of shape (model, row), plus 100."""
+    forecasts = {f"m{m}": 100 + np.ravel(loss) for m, loss in enumerate(losses)}
+    return fp.compare(table.with_columns(**forecasts)).leaderboard.sort("model")
+
+
+def verdicts(shape, n_models, runs=300, **scenario):
+    """The board's verdicts on equally good models, of shape (run, model)."""
+    rng, table = np.random.default_rng(0), backtest(*shape)
+    boards = (board_of(table, equally_good(rng, n_models, shape, **scenario)) for _ in range(runs))
+    return np.array([board["verdict"].to_list() for board in boards])
+
+
+@pytest.mark.parametrize("name", ["common shock", "series effects", "everything", "one series"])
+def test_the_board_seldom_calls_a_best_model_worse(name):
+    shape, scenario = SCENARIOS[name]
+    assert np.mean(verdicts(shape, 5, runs=100, **scenario) == "worse") <= 0.05
+
+
+def test_with_one_cutoff_the_board_speaks_of_that_period():
+    found = verdicts((40, 1, 6), 5, runs=100, affinity=0.5)
+    assert set(found.ravel()) <= {"best", "within_noise", "worse_in_period"}
+    assert np.mean(found == "worse_in_period") <= 0.05
+
+    losses = equally_good(np.random.default_rng(0), 2, (40, 1, 6))
+    losses[1] += 2
+    row = board_of(backtest(40, 1, 6), losses).row(1, named=True)
+    assert row["verdict"] == "worse_in_period"
+    assert "this period only" in row["detail"]
+
+
+def test_many_cutoffs_are_not_overruled_by_the_series():
+    assert "worse_in_period" not in verdicts((30, 10, 1), 3, runs=20, shock=1)
+
+
+@pytest.mark.parametrize(("elsewhere", "least", "most"), [(1, 0.95, 1), (0, 0, 0.15)])
+def test_one_wild_series_neither_hides_a_gap_nor_makes_one(elsewhere, least, most):
+    rng, found = np.random.default_rng(0), []
+    for _ in range(40):
+        losses = equally_good(rng, 2, (30, 20, 1))
+        losses[1] += elsewhere
+        losses[1, 0] += 500
+        row = board_of(backtest(30, 20), losses).row(1, named=True)
+        assert row["behind"] < 2 * row["se"]
+        found.append(row["verdict"] == "worse")
+    assert least <= np.mean(found) <= most
+
+
 def test_simpler_clusters_would_reject_too_often():
     assert rejection_rate((30, 10, 1), 200, options={"cluster": "cohort"}, shock=1) > 0.2
     assert rejection_rate((20, 40, 4), 200, options={"overlap": 1}, shock=1) > 0.12

@@ -19,7 +19,7 @@ def show_board(board: pl.DataFrame) -> None:
     further = [name for name in _FURTHER_SCORES if name in board and board[name].count()][:1]
     further += [name for name in board.columns if name.startswith("coverage_")]
     names = ["rank", "model", "score", "behind", "se", "verdict", *errors, *further]
-    shown = board.with_columns(board["verdict"].str.replace("_", " "))
+    shown = board.with_columns(board["verdict"].str.replace_all("_", " "))
     show_table({name: shown[name].to_list() for name in names})
 
     rule = (
@@ -34,10 +34,12 @@ def _verdicts(board: pl.DataFrame) -> list[str]:
 
     best = repr(board["model"][0])
     lines = []
-    for group in board.partition_by("verdict", "detail", maintain_order=True):
+    reasons = board["detail"].set(board["verdict"] == "within_noise", None)
+    for group in board.with_columns(reasons).partition_by("verdict", "detail", maintain_order=True):
         others, detail = listed(group["model"].to_list()), group["detail"][0] or ""
         sentences = {
             "worse": f"{best} really beats {others}: luck does not explain the gap (5% level).",
+            "worse_in_period": f"{best} beats {others} across the series (5% level); {detail}.",
             "within_noise": f"The lead of {best} over {others} could be luck.",
             "tie": f"{best} ties with {others}.",
             "cannot_tell": f"Cannot tell whether {best} really beats {others}: {detail}.",

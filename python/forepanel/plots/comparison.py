@@ -23,6 +23,7 @@ _VERDICTS = {
     "tie": (_style.INK, "o", "Tied"),
     "within_noise": (_style.MAIN, "o", "Could be luck"),
     "cannot_tell": ("#999999", "o", "Cannot tell"),
+    "worse_in_period": (_style.ALERT, "o", "Worse in this period"),
     "worse": (_style.ALERT, "s", "Really worse"),
 }
 _PIT_BINS = 10

@@ -1,0 +1,137 @@
+#include "gaps.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <memory>
+
+#include "paired_losses.hpp"
+#include "student.hpp"
+
+namespace forepanel {
+namespace {
+
+constexpr double alpha = 0.05;
+
+/// Below this many degrees of freedom, the test over time misses even glaring gaps.
+constexpr std::size_t ample_df = 8;
+
+/// One series in this many, and at least one, counts as wild.
+constexpr std::size_t wild_one_in = 20;
+
+constexpr const char* period_only =
+    "there are few independent cutoffs, so the test is over series and speaks of this period only";
+
+/// A model's losses, with its widest gaps to the best shrunk to the widest of the other series.
+///
+/// One wild series inflates the standard error as much as the gap, and holds the statistic near 1.
+/// Only gaps that count against the model are shrunk, so the total can only move in its favour.
+LossColumn tamed(const ForecastPanel& panel, const ScorePanel& losses, std::size_t model,
+                 std::size_t best) {
+  const HoldoutCells& cells = *panel.cells;
+  std::vector<double> gaps(cells.n_cohorts());
+  std::vector<double> sizes;
+  for (std::size_t cohort = 0; cohort < gaps.size(); ++cohort) {
+    gaps[cohort] = panel.of_cohort(losses, model, cohort).per_cell() -
+                   panel.of_cohort(losses, best, cohort).per_cell();
+    if (std::isfinite(gaps[cohort])) sizes.push_back(std::abs(gaps[cohort]));
+  }
+  if (sizes.size() <= Clusters::min_df) return losses.entries[model].losses;
+  const auto n_wild = std::max<std::size_t>(1, sizes.size() / wild_one_in);
+  const auto cap = sizes.end() - 1 - static_cast<std::ptrdiff_t>(n_wild);
+  std::ranges::nth_element(sizes, cap);
+
+  const Array<double, 1>& least = *losses.entries[best].losses;
+  auto own = std::make_shared<Array<double, 1>>(*losses.entries[model].losses);
+  for (std::size_t cohort = 0; cohort < gaps.size(); ++cohort) {
+    if (!std::isfinite(gaps[cohort]) || gaps[cohort] <= *cap) continue;
+    for (std::size_t c = cells.first_cell_of(cohort); c < cells.first_cell_of(cohort + 1); ++c) {
+      (*own)(c) = least(c) + ((*own)(c)-least(c)) * (*cap / gaps[cohort]);
+    }
+  }
+  return own;
+}
+
+ScorePanel all_tamed(const ForecastPanel& panel, const ScorePanel& losses, std::size_t best) {
+  ScorePanel result = losses;
+  for (std::size_t model = 0; model < losses.entries.size(); ++model) {
+    if (!losses.entries[model].is_member || model == best) continue;
+    result.entries[model].losses = tamed(panel, losses, model, best);
+  }
+  return result;
+}
+
+/// Tests each member against the best, on its gaps as they are and tamed.
+class Contest {
+ public:
+  Contest(const ForecastPanel& panel, const ScorePanel& losses, std::size_t best)
+      : plain_(panel, losses, {}),
+        tame_(panel, all_tamed(panel, losses, best), {}),
+        best_(static_cast<std::size_t>(std::ranges::find(plain_.members, best) -
+                                       plain_.members.begin())) {}
+
+  [[nodiscard]] const std::vector<std::size_t>& members() const { return plain_.members; }
+
+  [[nodiscard]] Gap gap(std::size_t member) const {
+    if (member == best_) return {.verdict = "best", .detail = ""};
+    if (!std::isfinite(plain_.totals[member] - plain_.totals[best_])) {
+      return cannot_tell(infinite_score());
+    }
+    if (plain_.are_tied(member, best_)) return {0, 1, "tie", ""};
+
+    const Clusters& clusters = plain_.clusters;
+    Gap lasting =
+        clusters.obstacle.empty() ? tested(member, false) : cannot_tell(clusters.obstacle);
+    if (lasting.p_value < alpha || clusters.kind != Clustering::both ||
+        clusters.cutoff_df >= ample_df) {
+      return lasting;
+    }
+    Gap in_period = tested(member, true);
+    return in_period.p_value < alpha || std::isnan(lasting.p_value) ? in_period : lasting;
+  }
+
+ private:
+  static Gap cannot_tell(const Obstacle& obstacle) {
+    return {.verdict = "cannot_tell", .detail = obstacle.detail};
+  }
+
+  /// The true best has two one-sided tests to pass against each rival, whichever of them leads.
+  [[nodiscard]] Gap tested(std::size_t member, bool over_series) const {
+    const auto error_of = [&](const PairedLosses& losses) {
+      return over_series ? losses.error_over_groups(member, best_)
+                         : losses.error(member, std::array{best_});
+    };
+    const auto tail_of = [&](const PairedLosses& losses) {
+      const PairedError error = error_of(losses);
+      if (std::isnan(error.se)) return 1.0;
+      return student_upper_tail((losses.totals[member] - losses.totals[best_]) / error.se,
+                                error.df);
+    };
+    const double se = error_of(plain_).se / plain_.n_cells;
+    if (std::isnan(se)) return cannot_tell(no_variance());
+    const auto n_tests = static_cast<double>(2 * (members().size() - 1));
+    const double p_value = std::min(1.0, n_tests * std::min(tail_of(plain_), tail_of(tame_)));
+    const char* worse = over_series ? "worse_in_period" : "worse";
+    return {se, p_value, p_value < alpha ? worse : "within_noise", over_series ? period_only : ""};
+  }
+
+  PairedLosses plain_;
+  PairedLosses tame_;
+  std::size_t best_;  ///< Among the members.
+};
+
+}  // namespace
+
+std::vector<Gap> gaps_to_best(const ForecastPanel& panel, const ScorePanel& losses,
+                              std::size_t best) {
+  std::vector<Gap> gaps(panel.models.size());
+  gaps[best] = {.verdict = "best", .detail = ""};
+  if (!losses.entries[best].is_member || panel.members(losses).size() < 2) return gaps;
+  const Contest contest(panel, losses, best);
+  for (std::size_t m = 0; m < contest.members().size(); ++m) {
+    gaps[contest.members()[m]] = contest.gap(m);
+  }
+  return gaps;
+}
+
+}  // namespace forepanel
