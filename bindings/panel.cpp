@@ -1,5 +1,6 @@
 #include <nanobind/stl/tuple.h>
 
+#include <cmath>
 #include <tuple>
 
 #include "forepanel/panel/forecast.hpp"
@@ -33,6 +34,21 @@ nb::tuple make_panel_with_notes(const Rows& rows, const nb::dict& given,
                     : make_panel(rows, options, notes);
   });
   return nb::make_tuple(std::move(panel), std::move(notes));
+}
+
+/// (series), the total absolute value of each.
+Array<double, 1> volumes_of(const Panel& panel) {
+  Array<double, 1> volumes({panel.n_series()}, 0);
+  for (std::size_t i = 0; i < panel.n_series(); ++i) {
+    for (const double value : panel.values(i))
+      volumes(i) += std::isnan(value) ? 0 : std::abs(value);
+  }
+  return volumes;
+}
+
+Panel selected(const Panel& panel, const std::vector<std::size_t>& series) {
+  for (const std::size_t i : series) require(i < panel.n_series(), "there is no series ", i);
+  return panel.select(series);
 }
 
 void bind_forecast(nb::module_& m) {
@@ -93,6 +109,10 @@ void bind_panel(nb::module_& m) {
       .def_prop_ro("n_values", &Panel::n_values)
       .def_prop_ro("calendar", &Panel::calendar)
       .def("origins", &Origins::of)
+      .def("select", &selected)
+      .def("keep_last", &Panel::keep_last)
+      .def("volumes",
+           [](const Panel& self) { return to_numpy(work([&] { return volumes_of(self); })); })
       .def("to_table",
            [](const Panel& self) { return to_python(work([&] { return to_table(self); })); });
 

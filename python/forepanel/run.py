@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from forepanel import _core
 from forepanel._labels import CoreTable, Labels
@@ -121,6 +123,35 @@ class Run(Saveable):
         from forepanel.plots.fans import plot_run
 
         return plot_run(self, series, max_series, history)
+
+    @overload
+    def report(self, path: None = None) -> str: ...
+    @overload
+    def report(self, path: str | os.PathLike[str]) -> None: ...
+    def report(self, path: str | os.PathLike[str] | None = None) -> str | None:
+        """Make the report: one offline HTML page with the verdict, the charts and the notes.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            The file to write. Without one, the page is returned as text.
+        """
+        from forepanel.report import render
+
+        page = render(self)
+        if path is None:
+            return page
+        Path(path).write_bytes(page.encode())
+        return None
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the report in a frame, which keeps their styles apart."""
+        from html import escape
+
+        return (
+            f'<iframe sandbox title="Forecast report" width="100%" height="640" '
+            f'style="border: 0" srcdoc="{escape(self.report())}"></iframe>'
+        )
 
     def _to_frame(self, table: CoreTable) -> Any:
         return self._labels.to_frame(table, is_utc=self._run.history.calendar.is_utc)

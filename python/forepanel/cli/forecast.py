@@ -29,6 +29,7 @@ _FILES = {
     "forecast.csv": b"forecast-median",
     "leaderboard.csv": b"scaled_crps",
     "notes.csv": b"code,message",
+    "report.html": b'<meta name="generator" content="forepanel">',
     "run.fpl": b"\x89FPL",
 }
 _EXTRA_FILES = {"totals.csv": b"steps,n_series,forecast", "backtests.csv": b"-median"}
@@ -121,6 +122,7 @@ def _write(
     import polars as pl
 
     from forepanel._files.writing import holds_formulas, write_csv
+    from forepanel.report import render
 
     own = list(table.notes)
     if holds_formulas(run.forecast):
@@ -140,6 +142,8 @@ def _write(
             write_csv(run.totals, staging / "totals.csv")
         if "backtests.csv" in files:
             write_csv(run.backtests, staging / "backtests.csv")
+        page = render(run, own, lambda text: respell(text, flags))
+        (staging / "report.html").write_bytes(page.encode())
         run.save(staging / "run.fpl")
     return notes
 
