@@ -22,51 +22,13 @@ constexpr std::size_t wild_one_in = 20;
 constexpr const char* period_only =
     "there are few independent cutoffs, so the test is over series and speaks of this period only";
 
-/// A model's losses, with its widest gaps to the best shrunk to the widest of the other series.
-///
-/// One wild series inflates the standard error as much as the gap, and holds the statistic near 1.
-/// Only gaps that count against the model are shrunk, so the total can only move in its favour.
-LossColumn tamed(const ForecastPanel& panel, const ScorePanel& losses, std::size_t model,
-                 std::size_t best) {
-  const HoldoutCells& cells = *panel.cells;
-  std::vector<double> gaps(cells.n_cohorts());
-  std::vector<double> sizes;
-  for (std::size_t cohort = 0; cohort < gaps.size(); ++cohort) {
-    gaps[cohort] = panel.of_cohort(losses, model, cohort).per_cell() -
-                   panel.of_cohort(losses, best, cohort).per_cell();
-    if (std::isfinite(gaps[cohort])) sizes.push_back(std::abs(gaps[cohort]));
-  }
-  if (sizes.size() <= Clusters::min_df) return losses.entries[model].losses;
-  const auto n_wild = std::max<std::size_t>(1, sizes.size() / wild_one_in);
-  const auto cap = sizes.end() - 1 - static_cast<std::ptrdiff_t>(n_wild);
-  std::ranges::nth_element(sizes, cap);
-
-  const Array<double, 1>& least = *losses.entries[best].losses;
-  auto own = std::make_shared<Array<double, 1>>(*losses.entries[model].losses);
-  for (std::size_t cohort = 0; cohort < gaps.size(); ++cohort) {
-    if (!std::isfinite(gaps[cohort]) || gaps[cohort] <= *cap) continue;
-    for (std::size_t c = cells.first_cell_of(cohort); c < cells.first_cell_of(cohort + 1); ++c) {
-      (*own)(c) = least(c) + ((*own)(c)-least(c)) * (*cap / gaps[cohort]);
-    }
-  }
-  return own;
-}
-
-ScorePanel all_tamed(const ForecastPanel& panel, const ScorePanel& losses, std::size_t best) {
-  ScorePanel result = losses;
-  for (std::size_t model = 0; model < losses.entries.size(); ++model) {
-    if (!losses.entries[model].is_member || model == best) continue;
-    result.entries[model].losses = tamed(panel, losses, model, best);
-  }
-  return result;
-}
-
 /// Tests each member against the best, on its gaps as they are and tamed.
 class Contest {
  public:
-  Contest(const ForecastPanel& panel, const ScorePanel& losses, std::size_t best)
-      : plain_(panel, losses, {}),
-        tame_(panel, all_tamed(panel, losses, best), {}),
+  Contest(const ForecastPanel& panel, const ScorePanel& plain, const ScorePanel& tame,
+          std::size_t best)
+      : plain_(panel, plain, {}),
+        tame_(panel, tame, {}),
         best_(static_cast<std::size_t>(std::ranges::find(plain_.members, best) -
                                        plain_.members.begin())) {}
 
@@ -122,12 +84,33 @@ class Contest {
 
 }  // namespace
 
-std::vector<Gap> gaps_to_best(const ForecastPanel& panel, const ScorePanel& losses,
-                              std::size_t best) {
+LossColumn tamed_losses(const HoldoutCells& cells, const LossColumn& losses,
+                        const LossColumn& least, std::span<const double> gaps) {
+  std::vector<double> sizes;
+  for (const double gap : gaps) {
+    if (std::isfinite(gap)) sizes.push_back(std::abs(gap));
+  }
+  if (sizes.size() <= Clusters::min_df) return losses;
+  const auto n_wild = std::max<std::size_t>(1, sizes.size() / wild_one_in);
+  const auto cap = sizes.end() - 1 - static_cast<std::ptrdiff_t>(n_wild);
+  std::ranges::nth_element(sizes, cap);
+
+  auto own = std::make_shared<Array<double, 1>>(*losses);
+  for (std::size_t cohort = 0; cohort < gaps.size(); ++cohort) {
+    if (!std::isfinite(gaps[cohort]) || gaps[cohort] <= *cap) continue;
+    for (std::size_t c = cells.first_cell_of(cohort); c < cells.first_cell_of(cohort + 1); ++c) {
+      (*own)(c) = std::lerp((*least)(c), (*own)(c), *cap / gaps[cohort]);
+    }
+  }
+  return own;
+}
+
+std::vector<Gap> gaps_to_best(const ForecastPanel& panel, const ScorePanel& plain,
+                              const ScorePanel& tame, std::size_t best) {
   std::vector<Gap> gaps(panel.models.size());
   gaps[best] = {.verdict = "best", .detail = ""};
-  if (!losses.entries[best].is_member || panel.members(losses).size() < 2) return gaps;
-  const Contest contest(panel, losses, best);
+  if (!plain.entries[best].is_member || panel.members(plain).size() < 2) return gaps;
+  const Contest contest(panel, plain, tame, best);
   for (std::size_t m = 0; m < contest.members().size(); ++m) {
     gaps[contest.members()[m]] = contest.gap(m);
   }

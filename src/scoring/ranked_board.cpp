@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <numeric>
 #include <optional>
@@ -57,17 +58,66 @@ class Basis {
     return shares;
   }
 
+  /// The same, with each model's wild series tamed. That comes before the linearisation, which
+  /// spreads a wild error over all the cells.
+  [[nodiscard]] Basis tamed(std::size_t best) const {
+    Basis result = *this;
+    if (!absolute_.entries[best].is_member) return result;
+    const CohortMeans least = cohort_means(best);
+    for (std::size_t model = 0; model < absolute_.entries.size(); ++model) {
+      if (!absolute_.entries[model].is_member || model == best) continue;
+      const auto tame = [&](ScorePanel& score, std::span<double> gaps,
+                            std::span<const double> less) {
+        std::ranges::transform(gaps, less, gaps.begin(), std::minus());
+        LossColumn& losses = score.entries[model].losses;
+        losses = tamed_losses(*panel_.cells, losses, score.entries[best].losses, gaps);
+      };
+      CohortMeans own = cohort_means(model);
+      tame(result.absolute_, own.absolute, least.absolute);
+      tame(result.squared_, own.squared, least.squared);
+    }
+    return result;
+  }
+
  private:
+  struct CohortMeans {
+    std::vector<double> absolute;  ///< (cohort); NaN without a cell
+    std::vector<double> squared;
+  };
+
+  [[nodiscard]] CohortMeans cohort_means(std::size_t model) const {
+    CohortMeans means;
+    for (std::size_t cohort = 0; cohort < panel_.cells->n_cohorts(); ++cohort) {
+      double absolutes = 0;
+      double squares = 0;
+      std::size_t n_cells = 0;
+      each_cell_of(model, cohort, cohort + 1, [&](std::size_t, double absolute, double square) {
+        absolutes += absolute;
+        squares += square;
+        ++n_cells;
+      });
+      means.absolute.push_back(ScoreSum{absolutes, n_cells}.per_cell());
+      means.squared.push_back(ScoreSum{squares, n_cells}.per_cell());
+    }
+    return means;
+  }
+
   /// A root is taken over each series if scaled, and else over the whole panel.
   [[nodiscard]] std::size_t n_groups() const { return is_scaled_ ? panel_.cells->n_cohorts() : 1; }
 
   template <class Visit>
   void each_cell(std::size_t model, std::size_t group, const Visit& visit) const {
+    each_cell_of(model, group, is_scaled_ ? group + 1 : panel_.cells->n_cohorts(), visit);
+  }
+
+  /// Over the cohorts from `begin` to `end - 1`.
+  template <class Visit>
+  void each_cell_of(std::size_t model, std::size_t begin, std::size_t end,
+                    const Visit& visit) const {
     const HoldoutCells& cells = *panel_.cells;
     const Array<double, 1>& absolute = *absolute_.entries[model].losses;
     const Array<double, 1>& squared = *squared_.entries[model].losses;
-    const std::size_t end = is_scaled_ ? cells.first_window[group + 1] : cells.n_windows();
-    for (std::size_t w = cells.first_window[group]; w < end; ++w) {
+    for (std::size_t w = cells.first_window[begin]; w < cells.first_window[end]; ++w) {
       const double scale = is_scaled_ ? cells.scales[w] : 1;
       const double squared_scale = is_scaled_ ? cells.rms_scales[w] * cells.rms_scales[w] : 1;
       for (std::size_t cell = cells.first_cell[w]; cell < cells.first_cell[w + 1]; ++cell) {
@@ -104,8 +154,8 @@ class Basis {
 
   const ForecastPanel& panel_;
   bool is_scaled_;
-  const ScorePanel& absolute_;
-  const ScorePanel& squared_;
+  ScorePanel absolute_;
+  ScorePanel squared_;
 };
 
 /// The rows of the board. A model that the panel lacks has no position in it.
@@ -245,9 +295,10 @@ Table ranked_board(const ForecastPanel& sample, std::vector<std::string> models,
   const Places places = places_of(sample, std::move(models), scores);
   const std::vector<double> sorted = places.reals([&](std::size_t m) { return scores[m]; });
   const auto best = places.models.front();
-  const std::vector<Gap> gaps = best && !std::isnan(sorted[0])
-                                    ? gaps_to_best(sample, basis.linearised(), *best)
-                                    : std::vector<Gap>(scores.size());
+  const std::vector<Gap> gaps =
+      best && !std::isnan(sorted[0])
+          ? gaps_to_best(sample, basis.linearised(), basis.tamed(*best).linearised(), *best)
+          : std::vector<Gap>(scores.size());
 
   Table table;
   table.add_integers("rank", ranks_of(sorted));
