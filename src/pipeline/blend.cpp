@@ -11,6 +11,8 @@ namespace {
 
 /// Keeps the logarithm of a share finite.
 constexpr double least_share = 0.1;
+/// Of a demand in a sparse series.
+constexpr double usual_chance = 0.25;
 
 /// How many scales a model may lie from the models' weighted median. One that a spike or a break
 /// has thrown off then does little harm. Sparse medians are not averaged at all.
@@ -66,15 +68,15 @@ class Votes {
   double middle_ = 0;
 };
 
-/// Sparse demand scatters about its mean as a compound Poisson count does.
+/// Totals of sparse demand scatter about their mean as a compound Poisson count does.
 void reach_of_sparse(const Clues& clues, Fan::Step& step, Signs::Values& signs) {
-  if (clues.is_count) step.median = std::nearbyint(step.median);
-  step.centre = step.mean;
-  const double expected = std::max(std::abs(step.mean), least_share * clues.level);
-  step.below = step.above = std::sqrt(expected * clues.demand) + clues.least_reach / 2;
-  if (!(step.above > 0)) return;
-  signs[Signs::mean] = log_of(expected / step.above + least_share / 2);
-  signs[Signs::scale] = log_of(clues.scale / step.above + least_share);
+  const Demands& demands = clues.demands;
+  if (demands.is_count) step.median = std::nearbyint(step.median);
+  if (!(demands.level > 0)) return;
+  const double expected = demands.expected(step.mean);
+  step.below = step.above = std::sqrt(expected) * std::sqrt(demands.size) + clues.least_reach / 2;
+  signs[Signs::chance] = log_of(demands.chance_at(step.mean) / usual_chance + least_share);
+  signs[Signs::rise] = log_of(2 * expected / (expected + demands.level));
 }
 
 void describe_dense(const Clues& clues, const Fan::Step& step, double discord, double mean_reach,
@@ -105,7 +107,7 @@ Blend Blend::of(View<const Opinion, 2> opinions, View<const double, 2> weights, 
     Fan::Step& step = blend.steps[h];
     blend.signs[h] = Signs::at_step(h);
     if (clues.constant) {
-      step = {*clues.constant, *clues.constant, *clues.constant};
+      step = {*clues.constant, *clues.constant};
       continue;
     }
     const auto point = [&](std::size_t which, double Opinion::* own, double room) {
@@ -114,8 +116,7 @@ Blend Blend::of(View<const Opinion, 2> opinions, View<const double, 2> weights, 
       return floored(votes.mean(room * scale), has_floor);
     };
     step.mean = point(mean_point, &Opinion::mean, room_of_mean);
-    step.median = step.centre =
-        point(median_point, &Opinion::median, is_sparse ? 0 : room_of_median);
+    step.median = point(median_point, &Opinion::median, is_sparse ? 0 : room_of_median);
     if (is_sparse) {
       reach_of_sparse(clues, step, blend.signs[h]);
       continue;

@@ -98,14 +98,7 @@ void read_kind(std::span<const double> rows, Clues& clues) {
     return;
   }
   clues.kind = SeriesKind::sparse;
-  clues.is_count = true;
-  FadingMean logs;
-  for (const double y : rows) {
-    if (!(y > 0)) continue;
-    logs.add(std::log(y));
-    clues.is_count = clues.is_count && y == std::floor(y);
-  }
-  clues.demand = std::exp(logs.value_or(0));
+  clues.demands = Demands::of(rows);
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "pipeline/demands.hpp"
+
 namespace forepanel {
 
 /// Series of one kind share their weights and their calibration.
@@ -20,7 +22,6 @@ inline constexpr std::size_t n_series_kinds = 2;
 struct Clues {
   SeriesKind kind = SeriesKind::dense;
   bool was_negative = false;
-  bool is_count = false;           ///< It is sparse, and its values are whole numbers.
   std::optional<double> constant;  ///< Its value, if many rows never showed another.
 
   /// The mean error of seasonal naive, or of naive until a cycle has passed; 0 if there is none.
@@ -30,11 +31,11 @@ struct Clues {
   double jitter = 0;           ///< The recent change from one seasonal difference to the next.
   double level = 0;            ///< The recent mean size.
   double usual_level = 0;      ///< The mean size over many cycles.
-  double demand = 1;           ///< The typical value that is not zero; only of a sparse series.
+  Demands demands;             ///< Only of a sparse series.
   std::vector<double> phases;  ///< (step in the next cycle), its errors against the average step's
 
   /// The scale in typical demands; it grows with how often a sparse series has one.
-  [[nodiscard]] double rate() const { return scale / demand; }
+  [[nodiscard]] double rate() const { return scale / demands.size; }
 
   /// `history` may hold NaN.
   [[nodiscard]] static Clues of(std::span<const double> history, int season_length);

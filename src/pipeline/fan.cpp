@@ -36,8 +36,9 @@ void Fan::quantiles(std::span<const double> scores, View<double, 2> out) const {
     const std::span<double> row = out[h];
     widths->multiples(h, scores, row);
     for (std::size_t k = 0; k < scores.size(); ++k) {
-      double value = step.centre + row[k] * (row[k] < 0 ? step.below : step.above);
-      value = floored(is_whole ? std::nearbyint(value) : value, has_floor);
+      const double reach = row[k] < 0 ? step.below : step.above;
+      double value = demands ? demands->outcome_of(row[k] * step.correction, step.mean)
+                             : floored(step.median + row[k] * reach, has_floor);
       if (scores[k] <= 0) value = std::min(value, step.median);
       row[k] = scores[k] >= 0 ? std::max(value, step.median) : value;
     }

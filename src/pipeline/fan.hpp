@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "forepanel/panel/forecast.hpp"
+#include "pipeline/demands.hpp"
 #include "pipeline/widths.hpp"
 
 namespace forepanel {
@@ -19,15 +21,14 @@ struct Fan {
   struct Step {
     double mean = 0;
     double median = 0;
-    double centre =
-        0;  ///< What errors are measured from: the median, or the mean if that is 0 often.
-    double below = 0;  ///< The corrected reach on each side.
+    double below = 0;  ///< The corrected reach on each side of the median.
     double above = 0;
+    double correction = 1;  ///< What the first reaches were multiplied by.
   };
 
   const Widths* widths = nullptr;
-  bool has_floor = false;  ///< Nothing is below 0.
-  bool is_whole = false;   ///< Quantiles are rounded.
+  bool has_floor = false;          ///< Nothing is below 0.
+  std::optional<Demands> demands;  ///< Of a sparse series, whose reaches only serve totals.
   std::vector<Step> steps;
 
   /// Fills `out` (step, level) at ascending standard normal `scores`. The median lies between the

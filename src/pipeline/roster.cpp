@@ -1,6 +1,7 @@
 #include "pipeline/roster.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
@@ -28,12 +29,21 @@ Preset preset_of(std::string_view name) {
   return Preset::best;
 }
 
+/// Its share of zeros is two standard errors below the 30% of `is_sparse`, or it has none.
+bool is_surely_dense(std::span<const double> values) {
+  const auto zeros = static_cast<double>(std::ranges::count(values, 0.0));
+  const auto n =
+      static_cast<double>(std::ranges::count_if(values, [](double y) { return !std::isnan(y); }));
+  return zeros <= std::max(0.3 * n - 2 * std::sqrt(0.3 * 0.7 * n), 0.0);
+}
+
 /// All that the choice depends on.
 struct PanelShape {
   std::size_t n_series = 0;
   std::size_t n_values = 0;
   std::size_t length = 0;  ///< The median.
   std::size_t n_sparse = 0;
+  std::size_t n_smooth = 0;  ///< Those that are dense beyond doubt.
   std::size_t n_positive = 0;
   std::size_t season = 1;
   std::size_t longer_season = 0;
@@ -48,6 +58,7 @@ struct PanelShape {
     for (std::size_t i = 0; i < n_series; ++i) {
       const std::span<const double> values = panel.values(i);
       n_sparse += is_sparse(values) ? 1 : 0;
+      n_smooth += is_surely_dense(values) ? 1 : 0;
       n_positive += std::ranges::none_of(values, [](double y) { return y <= 0; }) ? 1 : 0;
     }
     if (lengths.empty()) return;
@@ -57,7 +68,11 @@ struct PanelShape {
   }
 
   [[nodiscard]] bool has_sparse() const { return 20 * n_sparse > n_series; }
-  [[nodiscard]] bool has_dense() const { return 20 * (n_series - n_sparse) >= n_series; }
+
+  /// Among many sparse series, some look dense for a while by chance.
+  [[nodiscard]] bool has_dense() const {
+    return 2 * n_sparse <= n_series || 20 * n_smooth >= n_series;
+  }
 };
 
 void add(Roster& roster, const char* model, std::size_t n_fits, Value::Map options = {}) {

@@ -55,8 +55,8 @@ class Learner {
     return values_[open.origin + h];
   }
 
-  [[nodiscard]] double luck(const OpenForecast& open, std::size_t h) const {
-    return Random(terms_.seed, key_, (open.origin << 20U) + h).uniform();
+  [[nodiscard]] Random random(const OpenForecast& open, std::size_t h) const {
+    return Random(terms_.seed, key_, (open.origin << 20U) + h);
   }
 
   void mark(const OpenForecast& open, std::size_t h, Time time) const {
@@ -88,17 +88,21 @@ class Learner {
   }
 
   void learn_widths(const OpenForecast& open, std::size_t h) const {
-    const bool is_sparse = open.kind == SeriesKind::sparse;
-    const double error = outcome(open, h) - open.told(h, is_sparse ? mean_point : median_point);
+    const double y = outcome(open, h);
+    const double error = y - open.told(h, median_point);
     const double reach = open.reaches(h, error < 0 ? first_below : first_above);
     if (!(reach > 0)) return;
-    track_.errors.add(error / reach, open.weight);
+    Random draws = random(open, h);
+    const double luck = draws.uniform();
+    const double ratio = open.kind == SeriesKind::sparse
+                             ? open.demands.error_of(y, open.told(h, mean_point), draws.uniform())
+                             : error / reach;
+    track_.errors.add(ratio, open.weight);
     if (witness_.evidence == nullptr || open.signs.empty()) return;
     const double correction = 2 * open.reaches(h, corrected) /
                               (open.reaches(h, first_below) + open.reaches(h, first_above));
     witness_.evidence->pool_of(static_cast<Subject>(open.kind))
-        .add({signs_from(&open.signs[h * Signs::count]), error / reach, h, open.weight,
-              luck(open, h), correction});
+        .add({signs_from(&open.signs[h * Signs::count]), ratio, h, open.weight, luck, correction});
   }
 
   void learn_total(const OpenForecast& open) const {
@@ -110,7 +114,7 @@ class Learner {
     if (witness_.evidence == nullptr) return;
     witness_.evidence->pool_of(Subject::total)
         .add({signs_from(open.total_signs.data()), error / open.total_reach, 0, weight,
-              luck(open, open.horizon()), open.total_correction});
+              random(open, open.horizon()).uniform(), open.total_correction});
   }
 
   Track& track_;
@@ -218,9 +222,13 @@ Fan Track::issue(View<const Opinion, 2> opinions, const Occasion& occasion, cons
       .weight = static_cast<double>(std::min(gap, horizon)) / static_cast<double>(horizon),
       .scale = clues.scale,
       .rate = clues.rate(),
+      .demands = clues.demands,
       .reaches = Array<double, 2>::uninitialized({horizon, n_reaches})};
-  Fan fan{&occasion.lesson.widths_of(static_cast<Subject>(clues.kind)), has_floor, clues.is_count,
+  Fan fan{&occasion.lesson.widths_of(static_cast<Subject>(clues.kind)),
+          has_floor,
+          {},
           std::move(blend.steps)};
+  if (clues.kind == SeriesKind::sparse) fan.demands = clues.demands;
   const Signs::Values recent = errors.signs_at(0, terms.pace);
   for (std::size_t h = 0; h < horizon; ++h) {
     Signs::Values& signs = blend.signs[h];
@@ -229,7 +237,7 @@ Fan Track::issue(View<const Opinion, 2> opinions, const Occasion& occasion, cons
     if (witness.evidence != nullptr)
       next.signs.insert(next.signs.end(), signs.begin(), signs.end());
     Fan::Step& step = fan.steps[h];
-    const double correction = fan.widths->correction(signs);
+    const double correction = step.correction = fan.widths->correction(signs);
     next.reaches(h, first_below) = std::exchange(step.below, correction * step.below);
     next.reaches(h, first_above) = std::exchange(step.above, correction * step.above);
     next.reaches(h, corrected) = (step.below + step.above) / 2;

@@ -30,6 +30,7 @@ struct OpenForecast {
   double weight = 1;  ///< Less than 1 if the forecast before it shares outcomes.
   double scale = 0;
   double rate = 0;
+  Demands demands;  ///< Only of a sparse series.
 
   Array<double, 2> told;     ///< (step, mean | median | ascending bounds)
   Array<double, 2> reaches;  ///< (step, reach)
@@ -53,6 +54,7 @@ struct OpenForecast {
     visit("weight", self.weight);
     visit("scale", self.scale);
     visit("rate", self.rate);
+    visit("demands", self.demands);
     visit("told", self.told);
     visit("reaches", self.reaches);
     visit("offsets", self.offsets);

@@ -12,6 +12,11 @@ SeriesCutoff cutoff_of(const Panel& panel, std::size_t series, std::size_t train
   return {series, panel.time(series, static_cast<std::int64_t>(train_length) - 1)};
 }
 
+/// The panel was too young for a model that it could train later, which says nothing of a series.
+bool is_before_first_fit(const Failure& failure, const SharedFits& shared) {
+  return !shared.fits.empty() && failure.reason == shared.unserved.reason;
+}
+
 }  // namespace
 
 Trial::Trial(const Job& job, const Panel& panel, BacktestTable* kept,
@@ -58,6 +63,7 @@ void Trial::run(std::size_t member, Notes& notes) {
       model->is_shared() ? backtest(*model, job_.backtest_fits[member], panel_, plan, receive)
                          : backtest(*model, panel_, plan, refit_every, receive);
   for (const Failure& failure : failures) {
+    if (model->is_shared() && is_before_first_fit(failure, job_.backtest_fits[member])) continue;
     notes.push_back(
         {panel_.id(failure.series), "backtest_skipped",
          concat("Left out of some backtests of ", label, ": ", cause_of(failure), ".")});

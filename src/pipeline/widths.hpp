@@ -36,7 +36,7 @@ struct Signs {
     scale,           ///< The seasonal naive error over the reach.
     growth,          ///< The recent level over the usual one.
     profile,         ///< This step's reach over the mean of all steps'.
-    mean,            ///< The expected value over the reach; only of sparse series.
+    chance,          ///< Of a demand, over the usual one; only of sparse series.
     count
   };
 
@@ -86,7 +86,7 @@ class ErrorPool {
  public:
   struct Entry {
     Signs::Values signs;
-    double ratio;  ///< The error over its first reach.
+    double ratio;  ///< The error over its first reach, or `Demands::error_of`.
     std::size_t step;
     double weight;                     ///< 1 unless other forecasts share the outcome.
     double luck;                       ///< Uniform on (0, 1), and keyed by the series and time.

@@ -61,6 +61,11 @@ TEST(Roster, FollowsThePanelsShape) {
   EXPECT_FALSE(has(sparse, "seasonal_ar") || has(sparse, "damped_ets"));
 }
 
+TEST(Roster, IgnoresSparseSeriesThatLookDenseByChance) {
+  // A fifth of these series have at most 30% zeros in their 12 rows.
+  EXPECT_FALSE(has(default_roster(noisy_panel(400, 12, 0.42), 3, {}, "balanced"), "damped_ets"));
+}
+
 TEST(Roster, RefusesAnUnknownPreset) {
   EXPECT_THROW((void)default_roster(noisy_panel(1, 9), 1, {}, "slow"), Error);
 }

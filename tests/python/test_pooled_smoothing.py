@@ -70,6 +70,14 @@ def test_intermittent_demand_has_the_right_total_and_a_median_of_zero():
     assert forecast.quantiles([0.01]).min() == 0
 
 
+def test_zeros_before_a_launch_do_not_hold_an_item_down():
+    rng = np.random.default_rng(0)
+    launches = rng.integers(0, 46, (1500, 1))
+    y = rng.poisson(0.8, (1500, 48)) * (np.arange(48) >= launches)
+    is_new = (launches[:, 0] >= 40) & y.any(axis=1)
+    assert forecast_of(y, 3, season=1).mean[is_new].mean() == pytest.approx(0.8, rel=0.15)
+
+
 def test_each_series_may_have_its_own_units():
     _, y = seasonal_panel()
     units = 10.0 ** np.arange(-20, 20)[:, None]

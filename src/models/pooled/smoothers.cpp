@@ -80,6 +80,26 @@ double slope_of(std::span<const double> y) {
   return sum / (n * (n * n - 1) / 12);
 }
 
+/// Exponentially weighted means of demands, of which the last `age` rows hold all.
+struct Fading {
+  double level = 0;
+  double live_level = 0;  ///< Over those rows alone.
+  double activity = 0;    ///< The share of values that are not zero.
+
+  Fading(std::span<const double> y, std::size_t age, double rate) {
+    for (const double value : y.last(age)) {
+      level += rate * (value - level);
+      activity += rate * ((value > 0 ? 1 : 0) - activity);
+    }
+    const auto weight = [rate](std::size_t rows) {
+      return 1 - std::pow(1 - rate, static_cast<double>(rows));
+    };
+    live_level = level / weight(age);
+    level /= weight(y.size());
+    activity /= weight(y.size());
+  }
+};
+
 }  // namespace
 
 std::size_t Smoothers::memory(SeasonPair seasons) {
@@ -99,16 +119,7 @@ Smoothers::Smoothers(std::span<const double> past, SeasonPair seasons, std::size
   phases_.resize(1);
   if (lowest == highest) return;
 
-  if (is_sparse_ && lowest >= 0) {
-    double total = 0;
-    activity_ = 0;
-    for (const double value : y) {
-      total = total * (1 - rates[3]) + 1;
-      activity_ += ((value != 0 ? 1 : 0) - activity_) / total;
-    }
-    const auto demands = std::ranges::count_if(y, [](double value) { return value != 0; });
-    demand_size_ = std::reduce(y.begin(), y.end()) / static_cast<double>(demands);
-  }
+  if (is_sparse_ && lowest >= 0) read_demands(y);
 
   // A few cycles of rare demands show a season by chance.
   std::vector<double> index(m <= n ? m : 1);
@@ -138,6 +149,7 @@ Smoothers::Smoothers(std::span<const double> past, SeasonPair seasons, std::size
     phases_[p] = {index[p], (cycle[p] - mean) / unit_};
   if (is_sparse_) {
     extras_ = {demand_size_ / unit_, level_ / unit_};
+    for (double& feature : demands_) feature /= unit_;
   } else if (seasons.longer > 0 && n >= seasons.longer + m) {
     extras_ = {(mean - level_) / unit_, 0};
     read_longer_season(y, seasons, horizon);
@@ -159,6 +171,47 @@ void Smoothers::read_levels(std::span<const double> adjusted) {
   for (std::size_t k = 0; k < rates.size(); ++k) {
     if (k != own) trends_[k < own ? k : k - 1] = (sums[k] / totals[k] - offset) / unit_;
   }
+}
+
+void Smoothers::read_demands(std::span<const double> y) {
+  const auto is_demand = [](double value) { return value > 0; };
+  const auto life = std::span(std::ranges::find_if(y, is_demand), y.end());
+  double count = 0;
+  double logs = 0;
+  double least = life.front();
+  double idle = 0;
+  for (const double value : life) {
+    idle = is_demand(value) ? 0 : idle + 1;
+    if (!is_demand(value)) continue;
+    count += 1;
+    logs += std::log(value);
+    least = std::min(least, value);
+  }
+  demand_size_ = std::reduce(y.begin(), y.end()) / count;
+  const double typical = std::exp(logs / count);
+  const auto age = static_cast<double>(life.size());
+  const double missed = idle * count / age;  // The demands that were due since the last one.
+
+  const Fading quick(y, life.size(), rates[2]);
+  const Fading usual(y, life.size(), rates[3]);
+  const Fading slow(y, life.size(), rates[4]);
+  activity_ = usual.activity;
+  demands_ = {
+      // Zeros before the first demand may only say that the item was not yet sold.
+      usual.live_level - usual.level,
+      slow.live_level - slow.level,
+      life.size() < y.size() ? typical * std::exp(-age / 12) : 0,
+      // How often demands come lasts longer than how large they were.
+      typical * quick.activity - quick.level,
+      typical * slow.activity - slow.level,
+      least * usual.activity,
+      typical,
+      least,
+      // A long wait, few demands or an extreme rate each call the level into doubt.
+      usual.level * missed * missed / (missed * missed + 9),
+      usual.level / (count + 1),
+      std::sqrt(usual.level) * std::sqrt(typical),
+  };
 }
 
 void Smoothers::read_longer_season(std::span<const double> adjusted, SeasonPair seasons,
@@ -198,6 +251,8 @@ Smoothers::Features Smoothers::features(std::size_t step) const {
     x[17 + k] = stretch * extras_[k];
     x[19 + k] = echoes_.empty() ? 0 : stretch * echoes_[step % echoes_.size()][k];
   }
+  // Demands have features of their own in place of those of noise, steadiness and echoes.
+  for (std::size_t k = 0; k < demands_.size(); ++k) x[k < 9 ? 7 + k : 10 + k] = demands_[k];
   // Where the season explains nearly everything, its size in units says nothing more.
   for (double& value : x) value = std::clamp(value, -100.0, 100.0);
   return x;

@@ -60,6 +60,7 @@ class Smoothers {
   };
 
   void read_levels(std::span<const double> adjusted);
+  void read_demands(std::span<const double> y);
   void read_longer_season(std::span<const double> adjusted, SeasonPair seasons,
                           std::size_t horizon);
 
@@ -73,6 +74,7 @@ class Smoothers {
   double steadiness_ = 0;           ///< From 0 to 1, for changes that all go one way.
   std::array<double, 5> trends_{};  ///< Four other levels less `level_`, and the slope; in units.
   std::array<double, 2> extras_{};  ///< Depend on the kind of series; see `features`.
+  std::vector<double> demands_;     ///< In units; empty unless it is sparse and never negative.
   std::vector<Phase> phases_;       ///< (step), within one cycle
   std::vector<std::array<double, 2>> echoes_;  ///< (step), one and two longer cycles ago
 };
