@@ -17,6 +17,8 @@ constexpr double spread_prior = 3;
 constexpr double least_share_of_level = 0.1;
 /// The chance is a geometric mean of the recent one and the one that the forecast implies.
 constexpr double trust_in_forecast = 0.7;
+/// A low forecast, such as that of a closed day, keeps it within this multiple of the latter.
+constexpr double largest_excess = 1.25;
 constexpr double largest_chance = 0.95;
 /// An outcome that is rarer than this only says that the guess was wrong.
 constexpr double least_tail = 1e-5;
@@ -59,7 +61,7 @@ double Demands::chance_at(double mean) const {
   const double implied = expected(mean) / (size * std::exp(spread * spread / 2));
   const double blended =
       std::pow(std::min(implied, 1.0), trust_in_forecast) * std::pow(chance, 1 - trust_in_forecast);
-  return std::min(blended, largest_chance);
+  return std::min({blended, largest_excess * implied, largest_chance});
 }
 
 double Demands::error_of(double outcome, double mean, double luck) const {

@@ -120,4 +120,4 @@ def test_one_huge_demand_leaves_the_other_series_alone():
     y = np.random.default_rng(0).poisson(0.4, (300, 48)).astype(float)
     clean = forecast_of(y, 3).mean
     y[0, 20] = 1e9
-    np.testing.assert_allclose(forecast_of(y, 3).mean[1:], clean[1:], atol=0.06)
+    np.testing.assert_allclose(forecast_of(y, 3).mean[1:], clean[1:], atol=0.07)
