@@ -54,7 +54,7 @@ def read_history(path: Path, given: dict[str, str | None], **formats: str | None
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
     own = {option: name for option, name in given.items() if name in present}
-    table = read_table(path, numeric=(), **own, **formats)
+    table = read_table(path, numeric=(), labels=(), **own, **formats)
     found = table.columns
     names = {"unique_id": found.id, "ds": found.time, "y": found.target}
     frame = pl.DataFrame({key: table.frame[name] for key, name in names.items() if name})
