@@ -50,7 +50,9 @@ Demands Demands::of(std::span<const double> rows) {
     demands.is_count = demands.is_count && y == std::floor(y);
   }
   demands.size = std::exp(logs);
-  demands.spread = std::sqrt((squares + spread_prior * usual_spread * usual_spread) /
+  // The next demand also differs by the error of that mean.
+  const double doubt = 1 + 1 / (count + 1);
+  demands.spread = std::sqrt(doubt * (squares + spread_prior * usual_spread * usual_spread) /
                              (std::max(count - 1, 0.0) + spread_prior));
   return demands;
 }

@@ -94,13 +94,15 @@ class Learner {
     if (!(reach > 0)) return;
     Random draws = random(open, h);
     const double luck = draws.uniform();
-    const double ratio = open.kind == SeriesKind::sparse
+    const bool is_sparse = open.kind == SeriesKind::sparse;
+    const double ratio = is_sparse
                              ? open.demands.error_of(y, open.told(h, mean_point), draws.uniform())
                              : error / reach;
     track_.errors.add(ratio, open.weight);
     if (witness_.evidence == nullptr || open.signs.empty()) return;
-    const double correction = 2 * open.reaches(h, corrected) /
-                              (open.reaches(h, first_below) + open.reaches(h, first_above));
+    // A rank measured in the unit of its day would be corrected twice for a prior that was off.
+    const double first = (open.reaches(h, first_below) + open.reaches(h, first_above)) / 2;
+    const double correction = is_sparse ? not_a_number : open.reaches(h, corrected) / first;
     witness_.evidence->pool_of(static_cast<Subject>(open.kind))
         .add({signs_from(&open.signs[h * Signs::count]), ratio, h, open.weight, luck, correction});
   }

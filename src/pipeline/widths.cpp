@@ -61,7 +61,7 @@ Prior prior_of(Subject subject) {
     case Subject::dense:
       return {{0.05, 0, 0.2, 0.2, 0.2, 0.25, 0.2, 0.15, 0.15, 0.15, 0.1, 0}, false};
     case Subject::sparse:
-      return {{}, true};
+      return {{0.25}, true};
     default:
       return {{0, 0, 0.8, 0.15}, false};
   }
