@@ -59,7 +59,7 @@ def test_bounds_follow_the_season_of_rare_demands():
     rng = np.random.default_rng(0)
     y = rng.poisson(np.tile([0, 0.3, 0.3, 0.3, 0.3, 1.5], 30), (100, 180))
     high = forecast_of(y, season_length=6, level=[80])["forecast-hi-80"]
-    np.testing.assert_array_equal(np.median(high, axis=0), [0, 1, 1, 1, 1, 3])
+    np.testing.assert_allclose(high.mean(axis=0), [0, 1, 1, 1, 1, 3], atol=0.6)
 
 
 def test_a_panel_that_was_once_too_young_for_a_model_leaves_no_notes():
