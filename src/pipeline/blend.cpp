@@ -36,7 +36,8 @@ class Votes {
     double sum = 0;
     for (const auto& [value, weight] : votes_) {
       middle_ = value;
-      if ((sum += weight) >= 0.5) break;
+      sum += weight;
+      if (sum >= 0.5) break;
     }
   }
 
