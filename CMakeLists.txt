@@ -4,6 +4,8 @@ project(forepanel VERSION 0.1.0 LANGUAGES CXX)
 option(FOREPANEL_PYTHON "Build the Python extension" OFF)
 option(FOREPANEL_TESTS "Build the C++ tests and benchmarks" OFF)
 option(FOREPANEL_WERROR "Treat warnings as errors" OFF)
+option(FOREPANEL_CUDA "Build the cuda back end, with nvcc" OFF)
+option(FOREPANEL_ROCM "Build the rocm back end, with hipcc" OFF)
 set(FOREPANEL_X86_ARCH "x86-64-v3" CACHE STRING "The -march of x86-64 builds")
 
 if(SKBUILD)
@@ -34,6 +36,7 @@ target_link_libraries(forepanel
 forepanel_warnings(forepanel)
 forepanel_speed(forepanel)
 forepanel_precompile(forepanel <forepanel/core/archive.hpp> <forepanel/panel/model.hpp>)
+include(cmake/gpu.cmake)
 
 if(FOREPANEL_PYTHON)
   add_subdirectory(bindings)

@@ -4,9 +4,13 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 BUILD := build/dev
 RUN := PATH="$(BIN):$$PATH" PYTHONPATH="$(CURDIR)/python"
-CXX_SOURCES = $(shell find bindings examples include src tests benchmarks -name '*.[ch]pp')
+CXX_SOURCES = $(shell find bindings examples include src tests benchmarks -name '*.[ch]pp' -o -name '*.cu*')
+NVCC_WHEELS = -DCMAKE_CUDA_COMPILER="$(CURDIR)/.venv/wheels/nvidia/cu13/bin/nvcc" \
+  -DCMAKE_LIBRARY_PATH="$(CURDIR)/.venv/wheels/nvidia/cu13/lib"
+TEST_BACKENDS = $(RUN) cmake --build $(BUILD) --target _core && \
+  $(RUN) python -m pytest -q tests/python/test_backends.py
 
-.PHONY: demo test lint format stubs benchmark build clean
+.PHONY: demo test lint format stubs benchmark cuda rocm build clean
 
 demo: build  ## Run the main job on the bundled example; the results go to run/.
 	$(RUN) python -m forepanel forecast examples/routes.csv --horizon 14 --out run
@@ -36,6 +40,15 @@ stubs: .venv/lint build  ## Rewrite the type stubs from the core's options.
 benchmark: .venv/test build  ## Run benchmarks beside their peers: make benchmark NAME=baselines
 	$(RUN) python -m benchmarks $(NAME)
 
+# Each adds its back end to the build until `make clean`, and tests it if the machine has its GPU.
+cuda: .venv/test $(BUILD)/build.ninja $(if $(shell command -v nvcc),,.venv/cuda)
+	$(RUN) cmake $(BUILD) -DFOREPANEL_CUDA=ON $(if $(filter .venv/cuda,$^),$(NVCC_WHEELS))
+	$(TEST_BACKENDS)
+
+rocm: .venv/test $(BUILD)/build.ninja
+	$(RUN) cmake $(BUILD) -DFOREPANEL_ROCM=ON
+	$(TEST_BACKENDS)
+
 build: $(BUILD)/build.ninja
 	$(RUN) cmake --build $(BUILD) --target _core
 
@@ -55,6 +68,12 @@ $(BUILD)/build.ninja: .venv/base
 
 .venv/test .venv/lint: .venv/base
 	"$(BIN)/pip" install --quiet --no-compile --group $(@F)
+	touch $@
+
+# NVIDIA's wheels of nvcc. CMake looks for the runtime under a name that they lack.
+.venv/cuda: .venv/base
+	"$(BIN)/pip" install --quiet --no-compile --upgrade --target .venv/wheels --group cuda
+	ln -sf libcudart.so.13 .venv/wheels/nvidia/cu13/lib/libcudart.so
 	touch $@
 
 # statsforecast and mlforecast need an older pandas than the other tests should see.

@@ -1,5 +1,6 @@
 #include "forepanel/models/forecaster.hpp"
 #include "forepanel/models/inspection.hpp"
+#include "forepanel/models/neural/backends.hpp"
 #include "forepanel/models/registry.hpp"
 #include "support.hpp"
 
@@ -15,7 +16,13 @@ void bind_models(nb::module_& m) {
     return entries;
   });
   m.def("make_model", [](std::string_view name, const nb::dict& options) {
-    return make_model(name, to_options(options));
+    ModelPtr model = make_model(name, to_options(options));
+    // Only a saved model may name a missing back end.
+    const Value settings = model->options();
+    if (const Value* backend = settings.find("backend")) {
+      work([&] { require_backend(*backend->get_if<std::string>()); });
+    }
+    return model;
   });
 
   nb::class_<Model>(m, "Model")

@@ -9,6 +9,7 @@ void bind_boost(nb::module_& m);
 void bind_components(nb::module_& m);
 void bind_lanes(nb::module_& m);
 void bind_neural(nb::module_& m);
+void bind_backends(nb::module_& m);
 void bind_rules(nb::module_& m);
 void bind_scoring(nb::module_& m);
 void bind_significance(nb::module_& m);
@@ -52,6 +53,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_components(m);
   bind_lanes(m);
   bind_neural(m);
+  bind_backends(m);
   bind_rules(m);
   bind_scoring(m);
   bind_significance(m);

@@ -7,6 +7,7 @@ from forepanel import plots as plots
 from forepanel import reserving as reserving
 from forepanel import scores as scores
 from forepanel._core import __version__ as __version__
+from forepanel._neural import available_backends as available_backends
 from forepanel._saving import load as load
 from forepanel.adapters import CallableAdapter as CallableAdapter
 from forepanel.adapters import ForecasterAdapter as ForecasterAdapter

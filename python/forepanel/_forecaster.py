@@ -176,9 +176,9 @@ class Forecaster(Saveable):
     @classmethod
     def _from_saved(cls, saved: _core.Saved) -> Forecaster:
         fitted = _core.Forecaster.load(saved)
-        self = CLASSES[fitted.model.name](**fitted.model.options())
+        self = CLASSES[fitted.model.name]()
         labels = saved.labels or {}
-        self._fitted = fitted
+        self._model, self._fitted = fitted.model, fitted
         self._labels = Labels.from_saved(labels.get("columns"))
         self._roles = labels.get("roles", {})
         return self

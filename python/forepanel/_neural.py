@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+def available_backends() -> list[str]:
+    """The values of a neural model's ``backend`` that work here, ``"cpu"`` first."""
+    return list(_core.available_backends())
+
+
 class NeuralForecaster(RegressionForecaster):
     """A forecaster with regressors, builders for them, and a breakdown of its forecasts."""
 
@@ -26,6 +31,20 @@ class NeuralForecaster(RegressionForecaster):
     def add_lagged_regressor(self, name: str, n_lags: int) -> Self:
         """Read the last `n_lags` values of a column, up to the origin, and return the model."""
         return self._add_entry("lagged_regressors", name, n_lags)
+
+    def to_backend(self, backend: Literal["cpu", "cuda", "rocm", "metal"]) -> Self:
+        """Predict on another back end from now on, and return the model. It keeps its fit.
+
+        Raises
+        ------
+        UnsupportedCapability
+            If `backend` is not among `available_backends`. The model is left as it was.
+        """
+        if self._fitted is None:
+            return self.set_params(backend=backend)
+        moved = _core.to_backend(self._fitted, backend)
+        self._model, self._fitted = moved.model, moved
+        return self
 
     def components(self, horizon: int, *, known_future: Any = None) -> dict[str, Any]:
         """What the forecast's median is made of, in target units. Arguments are as in `predict`.

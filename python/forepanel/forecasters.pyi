@@ -612,7 +612,7 @@ class NeuralPanelForecaster(NeuralForecaster):
     newer_sample_weight : bool, default False
         Weigh rows from 0.5 for the oldest up to 1 for the newest.
     backend : Literal['cpu', 'cuda', 'rocm', 'metal'], default 'cpu'
-        Where the networks run at prediction. This build has only cpu.
+        Where the networks run at prediction. Training is always on the CPU.
     seed : int, default 0
         Seed of the first weights and of the batches. Must be at least 0.
     threads : int | None, default None
@@ -791,7 +791,7 @@ class LaneNeuralPanelForecaster(LaneForecaster):
     newer_sample_weight : bool, default False
         Weigh rows from 0.5 for the oldest up to 1 for the newest.
     backend : Literal['cpu', 'cuda', 'rocm', 'metal'], default 'cpu'
-        Where the networks run at prediction. This build has only cpu.
+        Where the networks run at prediction. Training is always on the CPU.
     seed : int, default 0
         Seed of the first weights and of the batches. Must be at least 0.
     threads : int | None, default None

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "forepanel/core/archive.hpp"
+#include "forepanel/models/neural/backends.hpp"
 #include "forepanel/models/registry.hpp"
 
 namespace forepanel {
@@ -66,6 +67,23 @@ Table Forecaster::predict(std::int64_t horizon, const Future& future,
 Forecaster Forecaster::advance(const Panel& new_rows) const {
   const Panel rows = origins_.continuation(new_rows);
   return {model_, fitted_->advance(rows), Origins::of(rows)};
+}
+
+Forecaster Forecaster::to_backend(std::string_view backend) const {
+  Value::Map options = model_->options();
+  const auto option = std::ranges::find(options, "backend", &Value::Map::value_type::first);
+  if (option == options.end()) fail(ErrorCode::unsupported, model_->name(), " has no back ends");
+  require_backend(backend);
+  option->second = std::string(backend);
+  ModelPtr model = make_model(model_->name(), options);
+
+  Writer global;
+  Writer series;
+  fitted_->save(global, series);
+  Reader global_again(global.bytes());
+  Reader series_again(series.bytes());
+  FittedPtr fitted = model->load(global_again, series_again);
+  return {std::move(model), std::move(fitted), origins_};
 }
 
 }  // namespace forepanel

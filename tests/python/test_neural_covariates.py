@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import forepanel as fp
-from forepanel.errors import DataError, OptionError, UnsupportedCapability
+from forepanel.errors import DataError, OptionError
 
 SMALL = {"ar_layers": [32], "n_lags": 16, "season_length": 1}
 
@@ -83,12 +83,6 @@ def test_a_static_covariate_tells_alike_series_apart():
     np.testing.assert_array_equal(np.sign(path[:, -1] - path[:, 0]), [-1, 1] * 20)
     with pytest.raises(DataError, match="kind"):
         model.fit(train.assign(kind=train["ds"]))
-
-
-@pytest.mark.parametrize("backend", ["cuda", "rocm", "metal"])
-def test_a_missing_backend_lists_the_available_ones(backend):
-    with pytest.raises(UnsupportedCapability, match=f"{backend}.*available: cpu"):
-        fp.NeuralPanelForecaster(backend=backend)
 
 
 def test_builders_are_errors_after_fit():

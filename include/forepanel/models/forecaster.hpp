@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "forepanel/core/saved.hpp"
 #include "forepanel/core/table.hpp"
@@ -36,6 +37,10 @@ class Forecaster {
 
   /// Moves on over new rows of some or all series, without refitting.
   [[nodiscard]] Forecaster advance(const Panel& new_rows) const;
+
+  /// The same fit of a neural model, which predicts on another back end.
+  /// @throws Error with code `unsupported` if the model has no back ends, or that one cannot run.
+  [[nodiscard]] Forecaster to_backend(std::string_view backend) const;
 
  private:
   Forecaster(ModelPtr model, FittedPtr fitted, Origins origins);

@@ -98,7 +98,10 @@ Prediction predict_rows(const Learned& learned, const SeriesState& state, const 
   }
   const auto encode = [&](std::size_t t, std::span<float> inputs, std::span<double> baseline) {
     baseline[0] = 0;
-    if (t < first) return 0.0;
+    if (t < first) {
+      std::ranges::fill(inputs, 0);
+      return 0.0;
+    }
     const auto past_of = [&](std::size_t k) {
       return std::pair(history.covariate(columns[k], i).first(t), state.lagged[k].spread);
     };

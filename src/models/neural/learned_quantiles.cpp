@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "forepanel/core/numerics.hpp"
+#include "forepanel/core/parallel.hpp"
 
 namespace forepanel::neural {
 namespace {
@@ -56,8 +57,8 @@ Forecast forecast_from_quantiles(std::vector<std::uint64_t> keys, Array<double, 
   const auto middle = static_cast<std::size_t>(std::ranges::find(levels, 0.5) - levels.begin());
   auto median = Array<double, 2>::uninitialized(mean.shape());
   const std::span<double> medians = median.flat();
-  for (std::size_t i = 0; i < medians.size(); ++i)
-    medians[i] = quantiles.data()[i * levels.size() + middle];
+  parallel_each(medians.size(), grain_for(1),
+                [&](std::size_t i) { medians[i] = quantiles.data()[i * levels.size() + middle]; });
   auto learned = std::make_shared<LearnedQuantiles>(std::move(levels), std::move(quantiles));
   return {std::move(keys), std::move(mean), std::move(median), std::move(learned)};
 }

@@ -70,7 +70,7 @@ class Pass {
     return activations_[network_.output_layer()][row];
   }
 
-  /// Computes the outputs of `rows`. All dense layers of a prediction run here.
+  /// Computes the outputs of `rows`.
   void forward(RowRange rows);
 
   /// What a layer read, (row, input), and what it wrote, (row, output).

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "forepanel/core/parallel.hpp"
+#include "forepanel/models/neural/backends.hpp"
 #include "models/neural/examples.hpp"
 #include "models/neural/fitted.hpp"
 #include "models/neural/training.hpp"
@@ -38,12 +39,10 @@ std::optional<Components> fit_components(const NeuralPanel& config, const neural
 
 }  // namespace
 
-void NeuralPanel::check() const {
-  components.check();
-  if (backend == Backend::cpu) return;
-  const Value::Map given = to_options(*this);
-  fail(ErrorCode::unsupported, "the back end ", Value(given).find("backend")->text(),
-       " is not in this build; available: cpu");
+void NeuralPanel::check() const { components.check(); }
+
+std::string NeuralPanel::backend_name() const {
+  return neural::backend_names.at(static_cast<std::size_t>(backend));
 }
 
 std::vector<double> NeuralPanel::levels() const {
@@ -58,6 +57,7 @@ FittedPtr NeuralPanel::fit(const Panel& panel) const { return fit_with(panel, {}
 
 std::shared_ptr<const FittedNeuralPanel> NeuralPanel::fit_with(
     const Panel& panel, const Array<double, 2>& statics) const {
+  require_backend(backend_name());
   panel.require_length(1, name);
   panel.require_complete(name);
   require_window(panel, static_cast<std::size_t>(n_forecasts));

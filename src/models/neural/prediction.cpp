@@ -2,40 +2,26 @@
 
 #include <vector>
 
-#include "forepanel/core/parallel.hpp"
 #include "models/neural/outputs.hpp"
 
 namespace forepanel::neural {
 namespace {
 
-constexpr std::size_t rows_per_task = 48;
-
 /// Quantiles are learned from errors on the training rows, which understate those to come. Left
 /// so, 80% bands covered 72% to 79% of later rows on every panel that was tried.
 constexpr double widening = 1.07;
 
-void predict_block(const Learned& learned, const Outputs& outputs, const EncodeWindow& encode,
-                   std::size_t first, std::size_t count, Prediction& out) {
-  const std::size_t horizon = out.mean.extent(1);
-  Pass pass(learned.network, count);
-  auto baselines = Array<double, 2>::uninitialized({count, horizon});
-  std::vector<double> units(count);
-  for (std::size_t row = 0; row < count; ++row) {
-    units[row] = encode(first + row, pass.inputs(row), baselines[row]);
-  }
-  pass.forward({0, count});
-  const Matrix& last_branch = pass.output_of(learned.network.layers.size() - 1);
-  for (std::size_t row = 0; row < count; ++row) {
-    for (std::size_t step = 0; step < horizon; ++step) {
-      const double baseline = baselines(row, step);
-      out.mean(first + row, step) = baseline + units[row] * outputs.mean(pass.outputs(row), step);
-      const std::span<double> values = out.quantiles[first + row][step];
-      outputs.quantiles(pass.outputs(row), step, values);
-      const double median = values[outputs.median()];
-      for (double& value : values) {
-        value = baseline + units[row] * (median + widening * (value - median));
-      }
-      if (!out.lagged.empty()) out.lagged(first + row, step) = units[row] * last_branch[row][step];
+/// Puts one window's outputs into target units. Its means hold its baseline so far.
+void decode(const Outputs& outputs, std::span<const float> raw, double unit,
+            std::span<double> means, View<double, 2> quantiles) {
+  for (std::size_t step = 0; step < means.size(); ++step) {
+    const double baseline = means[step];
+    means[step] = baseline + unit * outputs.mean(raw, step);
+    const std::span<double> values = quantiles[step];
+    outputs.quantiles(raw, step, values);
+    const double median = values[outputs.median()];
+    for (double& value : values) {
+      value = baseline + unit * (median + widening * (value - median));
     }
   }
 }
@@ -48,13 +34,23 @@ Prediction predict(const Learned& learned, std::size_t count, std::size_t horizo
   require(horizon <= outputs.horizon(), NeuralPanel::name, " was fitted to forecast ",
           count_of(outputs.horizon(), "step"), ", not ", horizon,
           "; fit it with `n_forecasts=", horizon, "`");
-  Prediction prediction{
-      Array<double, 2>::uninitialized({count, horizon}),
-      Array<double, 3>::uninitialized({count, horizon, outputs.levels().size()}),
-      Array<double, 2>::uninitialized({learned.covariates.lagged.empty() ? 0 : count, horizon})};
-  parallel_blocks(count, rows_per_task, [&](std::size_t begin, std::size_t end) {
-    predict_block(learned, outputs, encode, begin, end - begin, prediction);
-  });
+  const bool has_lagged = !learned.covariates.lagged.empty();
+  const DenseLayers& layers = learned.resident.get(
+      learned.network, has_lagged ? outputs.horizon() : 0, learned.config.backend_name());
+  Prediction prediction{Array<double, 2>::uninitialized({count, horizon}),
+                        Array<double, 3>::uninitialized({count, horizon, outputs.levels().size()}),
+                        Array<double, 2>::uninitialized({has_lagged ? count : 0, horizon})};
+  std::vector<double> units(count);
+  const auto fill = [&](std::size_t i, std::span<float> inputs) {
+    units[i] = encode(i, inputs, prediction.mean[i]);
+  };
+  const auto read = [&](std::size_t i, std::span<const float> raw, std::span<const float> lagged) {
+    decode(outputs, raw, units[i], prediction.mean[i], prediction.quantiles[i]);
+    for (std::size_t step = 0; has_lagged && step < horizon; ++step) {
+      prediction.lagged(i, step) = units[i] * lagged[step];
+    }
+  };
+  forward(layers, count, fill, read);
   return prediction;
 }
 

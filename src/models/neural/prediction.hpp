@@ -16,12 +16,13 @@ struct Prediction {
   Array<double, 2> lagged;     ///< (window, step), Covar-Net's part of the median; or empty
 };
 
-/// Fills the inputs and the baseline of a window, and returns its unit.
+/// Fills all inputs and the baseline of a window, and returns its unit.
 using EncodeWindow =
     std::function<double(std::size_t window, std::span<float> inputs, std::span<double> baseline)>;
 
 /// Predicts `horizon` steps of `count` windows, on all threads.
-/// @throws Error with code `invalid_argument` if the model learned fewer steps.
+/// @throws Error with code `invalid_argument` if the model learned fewer steps, and with code
+///   `unsupported` if its back end cannot run.
 [[nodiscard]] Prediction predict(const Learned& learned, std::size_t count, std::size_t horizon,
                                  const EncodeWindow& encode);
 

@@ -8,6 +8,7 @@
 
 #include "forepanel/models/components/components.hpp"
 #include "forepanel/models/neural/neural_panel.hpp"
+#include "models/neural/backends/backend.hpp"
 #include "models/neural/covariates.hpp"
 #include "models/neural/network.hpp"
 #include "models/neural/windows.hpp"
@@ -22,6 +23,7 @@ struct Learned {
   std::optional<Components> components;
   std::optional<Scaler> pooled_target;  ///< Under global scaling.
   Network network;
+  Resident resident;  ///< `network` on its back end.
 };
 
 /// `panel` less its components, without its covariates.

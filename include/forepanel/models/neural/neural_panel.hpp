@@ -98,15 +98,18 @@ struct NeuralPanel {
     visit("newer_sample_weight", self.newer_sample_weight, any_value(),
           "Weigh rows from 0.5 for the oldest up to 1 for the newest.");
     visit("backend", self.backend, one_of({"cpu", "cuda", "rocm", "metal"}),
-          "Where the networks run at prediction. This build has only cpu.");
+          "Where the networks run at prediction. Training is always on the CPU.");
     visit("seed", self.seed, at_least(0), "Seed of the first weights and of the batches.");
     visit("threads", self.threads, between(1, max_threads),
           "Threads to use; results do not depend on it. Default: all.");
   }
 
-  /// @throws Error with code `unsupported` for a back end that this build lacks, and as
-  ///   `ComponentOptions::check`.
+  /// @throws Error as `ComponentOptions::check`. The back end may be missing here, so that any
+  /// saved
+  ///   model loads; fitting and forecasting require it.
   void check() const;
+
+  [[nodiscard]] std::string backend_name() const;
 
   /// The levels that are learned: sorted, distinct and with 0.5.
   [[nodiscard]] std::vector<double> levels() const;
