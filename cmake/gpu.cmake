@@ -25,7 +25,8 @@ if(FOREPANEL_CUDA)
   set_target_properties(forepanel_cuda PROPERTIES CUDA_VISIBILITY_PRESET hidden)
   target_sources(forepanel PRIVATE $<TARGET_OBJECTS:forepanel_cuda>)
   # The static runtime looks for the driver when first used, so the build also runs without one.
-  target_link_libraries(forepanel PRIVATE CUDA::cudart_static)
+  # Its include path would recompile every file.
+  target_link_libraries(forepanel PRIVATE $<LINK_ONLY:CUDA::cudart_static>)
   forepanel_announce(FOREPANEL_CUDA)
 endif()
 
