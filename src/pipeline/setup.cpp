@@ -98,8 +98,12 @@ struct Room {
   }
 
   /// At most `n_windows`, none of which holds out more than `limit` rows.
-  [[nodiscard]] Plan plan(std::size_t n_windows, std::size_t limit, std::size_t& step) const {
+  [[nodiscard]] Plan plan(std::size_t n_windows, std::size_t limit, std::size_t season,
+                          std::size_t& step) const {
     step = auto_step(std::min(length, 2 * limit), horizon, n_windows);
+    // Cutoffs at the forecast's own point of the season err as it will, and are worth a few
+    // windows.
+    if (3 * step >= 2 * season && season <= horizon) step = std::max(step - step % season, season);
     return Plan::rolling(horizon, std::min(n_windows, 1 + (limit - horizon) / step), step);
   }
 };
@@ -204,7 +208,9 @@ Setup Setup::choose(const Panel& sample, const RunOptions& options) {
                                  preset_names.at(static_cast<std::size_t>(options.preset)),
                                  options.country.has_value());
   if (!options.models.empty()) roster = {named_candidates(options.models), roster.n_windows, {}};
-  if (!is_fixed) setup.plan = room.plan(roster.n_windows, held_out, setup.step);
+  if (!is_fixed)
+    setup.plan = room.plan(roster.n_windows, held_out,
+                           static_cast<std::size_t>(setup.season_length()), setup.step);
   setup.choices = {season_choice(setup.seasons, is_searched)};
   std::ranges::move(roster.reasons, std::back_inserter(setup.choices));
   std::erase(setup.choices, "");

@@ -100,11 +100,8 @@ class Learner {
                              : error / reach;
     track_.errors.add(ratio, open.weight);
     if (witness_.evidence == nullptr || open.signs.empty()) return;
-    // A rank measured in the unit of its day would be corrected twice for a prior that was off.
-    const double first = (open.reaches(h, first_below) + open.reaches(h, first_above)) / 2;
-    const double correction = is_sparse ? not_a_number : open.reaches(h, corrected) / first;
     witness_.evidence->pool_of(static_cast<Subject>(open.kind))
-        .add({signs_from(&open.signs[h * Signs::count]), ratio, h, open.weight, luck, correction});
+        .add({signs_from(&open.signs[h * Signs::count]), ratio, h, open.weight, luck});
   }
 
   void learn_total(const OpenForecast& open) const {
@@ -116,7 +113,7 @@ class Learner {
     if (witness_.evidence == nullptr) return;
     witness_.evidence->pool_of(Subject::total)
         .add({signs_from(open.total_signs.data()), error / open.total_reach, 0, weight,
-              random(open, open.horizon()).uniform(), open.total_correction});
+              random(open, open.horizon()).uniform()});
   }
 
   Track& track_;
@@ -178,7 +175,6 @@ void add_total(OpenForecast& open, const RecentErrors& errors, const Lesson& les
   open.total_signs.assign(signs.begin(), signs.end());
   const Widths& widths = lesson.widths_of(Subject::total);
   open.total_reach = joint_reach(sum);
-  open.total_correction = widths.correction(signs);
   open.total = bounded_total(sum.value.value(), open.total_reach, signs, 0, open.has_floor, widths,
                              terms.scores);
 }

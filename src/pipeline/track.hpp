@@ -38,9 +38,8 @@ struct OpenForecast {
   Array<float, 3> offsets;
   std::vector<float> signs;  ///< (step, sign); empty unless the series teaches the panel
 
-  std::vector<double> total;  ///< Of the first steps: the sum of the means, then its bounds.
-  double total_reach = 0;     ///< Before correction.
-  double total_correction = 1;
+  std::vector<double> total;       ///< Of the first steps: the sum of the means, then its bounds.
+  double total_reach = 0;          ///< Before correction.
   std::vector<float> total_signs;  ///< (sign)
 
   [[nodiscard]] std::size_t horizon() const { return told.extent(0); }
@@ -61,7 +60,6 @@ struct OpenForecast {
     visit("signs", self.signs);
     visit("total", self.total);
     visit("total_reach", self.total_reach);
-    visit("total_correction", self.total_correction);
     visit("total_signs", self.total_signs);
   }
 };

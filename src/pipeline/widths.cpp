@@ -30,9 +30,6 @@ constexpr double slope_prior = 100;
 constexpr double shape_prior = 80;
 /// The series of a large panel err together, so the slopes' prior also grows with the evidence.
 constexpr double slope_prior_share = 0.15;
-/// Errors are measured in the unit that they were issued with, which the regression had not yet
-/// fitted to them. After a break it has moved far, and only this much of that counts.
-constexpr double largest_log_revision = 0.4;
 /// A step's own errors are joined by so many that are spread like those of all steps.
 constexpr double step_prior = 240;
 /// Estimates err, so bounds that rest on n errors grow by this over the root of n.
@@ -210,8 +207,7 @@ Signs::Values RecentErrors::signs_at(std::size_t step, const Pace& pace) const {
 }
 
 void ErrorPool::add(const Entry& entry) {
-  const auto& [signs, ratio, step, weight, luck, correction] = entry;
-  issued_.push_back(static_cast<float>(std::log(correction)));
+  const auto& [signs, ratio, step, weight, luck] = entry;
   signs_.insert(signs_.end(), signs.begin(), signs.end());
   ratios_.push_back(static_cast<float>(std::clamp(ratio, -1e6, 1e6)));
   steps_.push_back(static_cast<std::uint32_t>(step));
@@ -227,7 +223,6 @@ void ErrorPool::add(const ErrorPool& other) {
   };
   append(signs_, other.signs_);
   append(ratios_, other.ratios_);
-  append(issued_, other.issued_);
   append(steps_, other.steps_);
   append(weights_, other.weights_);
   append(priorities_, other.priorities_);
@@ -253,7 +248,6 @@ void ErrorPool::trim() {
     if (!(priorities_[i] > threshold)) continue;
     std::copy_n(&signs_[i * n_signs], n_signs, &signs_[kept * n_signs]);
     ratios_[kept] = ratios_[i];
-    issued_[kept] = issued_[i];
     steps_[kept] = steps_[i];
     // It stands for those that were dropped, too.
     weights_[kept] =
@@ -262,7 +256,6 @@ void ErrorPool::trim() {
   }
   signs_.resize(kept * n_signs);
   ratios_.resize(kept);
-  issued_.resize(kept);
   steps_.resize(kept);
   weights_.resize(kept);
   priorities_.resize(kept);
@@ -271,10 +264,9 @@ void ErrorPool::trim() {
 bool ErrorPool::is_intact() const {
   const std::size_t n = ratios_.size();
   const auto is_finite = [](float x) { return std::abs(x) < 1e30F; };
-  return signs_.size() == n * n_signs && issued_.size() == n && steps_.size() == n &&
-         weights_.size() == n && priorities_.size() == n &&
-         std::ranges::all_of(signs_, is_finite) && std::ranges::all_of(ratios_, is_finite) &&
-         std::ranges::all_of(priorities_, is_finite) &&
+  return signs_.size() == n * n_signs && steps_.size() == n && weights_.size() == n &&
+         priorities_.size() == n && std::ranges::all_of(signs_, is_finite) &&
+         std::ranges::all_of(ratios_, is_finite) && std::ranges::all_of(priorities_, is_finite) &&
          std::ranges::all_of(weights_, [](float w) { return w >= 0 && w < 1e30F; });
 }
 
@@ -294,10 +286,7 @@ Widths Widths::learn(const ErrorPool& pool, Subject subject, std::size_t horizon
   Bins all{};
   std::vector<Bins> by_knot(n_knots);
   for (std::size_t i = 0; i < pool.ratios_.size(); ++i) {
-    const double fitted = log_correction(slopes, &pool.signs_[i * n_signs]);
-    const double revision = std::isnan(pool.issued_[i]) ? 0 : fitted - pool.issued_[i];
-    const double unit =
-        std::exp(fitted - std::clamp(revision, -largest_log_revision, largest_log_revision));
+    const double unit = std::exp(log_correction(slopes, &pool.signs_[i * n_signs]));
     const std::size_t bin = bin_of(pool.ratios_[i] / unit);
     const double weight = share * pool.weights_[i];
     const auto [knot, part] = place_among(widths.knots, pool.steps_[i]);

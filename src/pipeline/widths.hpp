@@ -88,9 +88,8 @@ class ErrorPool {
     Signs::Values signs;
     double ratio;  ///< The error over its first reach, or `Demands::error_of`.
     std::size_t step;
-    double weight;                     ///< 1 unless other forecasts share the outcome.
-    double luck;                       ///< Uniform on (0, 1), and keyed by the series and time.
-    double correction = not_a_number;  ///< What its forecast was issued with, if that is known.
+    double weight;  ///< 1 unless other forecasts share the outcome.
+    double luck;    ///< Uniform on (0, 1), and keyed by the series and time.
   };
 
   void add(const Entry& entry);
@@ -108,7 +107,6 @@ class ErrorPool {
   static void fields(auto& self, auto&& visit) {
     visit("signs", self.signs_);
     visit("ratios", self.ratios_);
-    visit("issued", self.issued_);
     visit("steps", self.steps_);
     visit("weights", self.weights_);
     visit("priorities", self.priorities_);
@@ -119,7 +117,6 @@ class ErrorPool {
 
   std::vector<float> signs_;  ///< (error, sign)
   std::vector<float> ratios_;
-  std::vector<float> issued_;  ///< Logarithms of the corrections.
   std::vector<std::uint32_t> steps_;
   std::vector<float> weights_;
   std::vector<float> priorities_;
