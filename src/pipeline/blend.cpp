@@ -90,7 +90,7 @@ void describe_dense(const Clues& clues, const Fan::Step& step, double discord, d
   signs[Signs::profile] = log_of(reach / mean_reach);
   if (!(clues.scale > 0)) return;
   signs[Signs::jitter] = log_of(clues.jitter / reach + least_share);
-  signs[Signs::scale] = log_of(clues.scale / reach + least_share);
+  signs[Signs::scale] = log_of(clues.calm_scale / reach + least_share);
 }
 
 }  // namespace
@@ -99,7 +99,7 @@ Blend Blend::of(View<const Opinion, 2> opinions, View<const double, 2> weights, 
                 bool has_floor) {
   const std::size_t horizon = opinions.extent(1);
   const bool is_sparse = clues.kind == SeriesKind::sparse;
-  const double scale = clues.scale > 0 ? clues.scale : clues.least_reach;
+  const double scale = clues.calm_scale;
   Blend blend{std::vector<Fan::Step>(horizon), std::vector<Signs::Values>(horizon)};
   std::vector<double> discords(horizon);
   double mean_reach = 0;

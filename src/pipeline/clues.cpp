@@ -41,6 +41,12 @@ struct FadingMean {
   }
 };
 
+double error_scale(std::span<const double> history, int season_length) {
+  double scale = mase_scale(history, season_length);
+  if (std::isnan(scale)) scale = mase_scale(history, 1);
+  return scale > 0 ? scale : 0;
+}
+
 /// How far errors may reach where the seasonal naive error is 0 or unknown. A short history may
 /// repeat by chance, and gives its changes or else its size.
 double untested_reach(std::span<const double> history, int season_length, std::ptrdiff_t count) {
@@ -116,15 +122,19 @@ Clues Clues::of(std::span<const double> history, int season_length) {
   clues.was_negative = lowest < 0;
   if (lowest == highest && count > convincing_repeats) clues.constant = lowest;
 
-  double scale = mase_scale(history, season_length);
-  if (std::isnan(scale)) scale = mase_scale(history, 1);
-  clues.scale = scale > 0 ? scale : 0;
-  clues.least_reach =
-      scale > 0 ? least_share_of_scale * scale : untested_reach(history, season_length, count);
-
   const auto season = static_cast<std::size_t>(season_length);
-  const auto rows =
+  const auto recent =
       history.last(std::min(history.size(), std::max(cycles_read * season, least_rows_read)));
+  std::vector<double> rows(recent.begin(), recent.end());
+  remove_spikes(rows, season);
+  clues.scale = clues.calm_scale = error_scale(history, season_length);
+  if (!std::ranges::equal(rows, recent, [](double a, double b) { return !(a < b || a > b); })) {
+    clues.calm_scale = error_scale(rows, season_length);
+  }
+  clues.least_reach = least_share_of_scale * clues.calm_scale;
+  if (clues.calm_scale == 0) {
+    clues.calm_scale = clues.least_reach = untested_reach(history, season_length, count);
+  }
   read_levels(rows, season, clues);
   read_kind(rows, clues);
   clues.phases = phase_errors(rows, season);

@@ -26,6 +26,7 @@ struct Clues {
 
   /// The mean error of seasonal naive, or of naive until a cycle has passed; 0 if there is none.
   double scale = 0;
+  double calm_scale = 0;  ///< The same without a lone spike, or else `least_reach`.
   /// No side of an interval is given less reach than this. It is 0 only after many exact repeats.
   double least_reach = 0;
   double jitter = 0;           ///< The recent change from one seasonal difference to the next.

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "forepanel/core/cholesky.hpp"
-#include "forepanel/core/numerics.hpp"
 
 namespace forepanel {
 namespace {
@@ -20,11 +19,16 @@ constexpr double panel_prior = 3;
 /// A model with 1% more loss on a series gets this many percent less weight, given ample evidence.
 constexpr double tilt_strength = 3.5;
 constexpr double own_prior = 2;
+/// A model whose loss exceeds the series' least by more than this factor loses weight with every
+/// further forecast, whatever the rest of the panel says.
+constexpr double decisive_ratio = 1.35;
+constexpr double decisive_strength = 1.5;
 /// A model that the panel has no use for can still win a series.
 constexpr double least_weight = 1e-3;
 /// In scaled errors.
 constexpr double least_size = 0.3;
 constexpr double outlier_size = 3;
+constexpr double spike_size = 10;
 
 /// What a product of errors counts for, where the models' mean error is `size`. For the median it
 /// makes squares act as absolute errors; for the mean it only tames outliers.
@@ -35,6 +39,7 @@ double emphasis(std::size_t point, double size) {
 
 struct Sizes {
   double mean = 0;
+  double least = infinity;
   double worst = 0;  ///< With its sign.
 
   explicit Sizes(std::span<const double> errors) {
@@ -42,6 +47,7 @@ struct Sizes {
     for (const double error : errors) {
       if (std::isnan(error)) continue;
       mean += std::abs(error);
+      least = std::min(least, std::abs(error));
       count += 1;
       if (std::abs(error) > std::abs(worst)) worst = error;
     }
@@ -184,10 +190,12 @@ void OwnLosses::add(View<const double, 2> errors, double share) {
   const View<double, 2> losses(sums.data(), errors.shape());
   for (std::size_t point = 0; point < n_points; ++point) {
     const Sizes sizes(errors[point]);
+    // A spike that no model foresaw must not drown their differences.
+    const double weight = share * std::min(spike_size / sizes.least, 1.0);
     for (std::size_t m = 0; m < errors.extent(1); ++m) {
       const double size = std::isnan(errors(point, m)) ? sizes.mean : std::abs(errors(point, m));
       losses(point, m) +=
-          share * (point == median_point ? size : size * size * emphasis(point, sizes.mean));
+          weight * (point == median_point ? size : size * size * emphasis(point, sizes.mean));
     }
   }
   count += share;
@@ -197,16 +205,23 @@ void OwnLosses::tilt(View<double, 2> weights, SeriesKind kind,
                      std::span<const char> is_present) const {
   const std::size_t n = weights.extent(1);
   for (std::size_t point = 0; point < n_points; ++point) {
-    double power = tilt_strength * count / (count + own_prior);
     // A sparse series' own record would mostly favour the means that are too low.
-    if (point == mean_point) power *= kind == SeriesKind::sparse ? 0 : 0.25;
-    const auto losses =
-        sums.empty() ? std::span<const double>() : std::span(sums).subspan(point * n, n);
-    const double usual = mean_of(losses);
+    const double trust = point == median_point ? 1 : kind == SeriesKind::sparse ? 0 : 0.25;
+    const double power = trust * tilt_strength * count / (count + own_prior);
+    const auto loss = [&](std::size_t m) { return sums.empty() ? 0 : sums[point * n + m]; };
+    double usual = 0;
+    double least = infinity;
+    for (std::size_t m = 0; m < n; ++m) {
+      usual += loss(m) / static_cast<double>(n);
+      if (is_present[m] != 0) least = std::min(least, loss(m));
+    }
     for (std::size_t m = 0; m < n; ++m) {
       double& weight = weights(point, m);
       weight = is_present[m] != 0 ? weight + least_weight : 0;
-      if (usual > 0) weight *= std::pow(losses[m] / usual + 1e-3, -power);
+      if (!(usual > 0) || weight == 0) continue;
+      const double excess = std::log((loss(m) / usual + 1e-3) / (least / usual + 1e-3));
+      const double decisive = std::max(excess - std::log(decisive_ratio), 0.0);
+      weight *= std::exp(-power * excess - trust * decisive_strength * count * decisive);
     }
     normalise(weights[point]);
   }

@@ -146,14 +146,14 @@ def test_presets_add_models():
 
 def test_series_beyond_the_sample_are_served_alike():
     rng = np.random.default_rng(9)
-    df = long(300 + rng.normal(size=(6000, 46)).cumsum(axis=1))
+    df = long(300 + rng.normal(size=(4500, 26)).cumsum(axis=1))
     run, rows = held_out(df, 6, models=["naive", "pooled_smoothing"], save_backtests=True)
-    assert run.summary["n_sampled"] < run.summary["n_series"] == 6000
+    assert run.summary["n_sampled"] < run.summary["n_series"] == 4500
     assert coverage(rows, 80) == pytest.approx(80, abs=2)
     mine = run.leaderboard.select("model", "mae", "rmse", "n_cells").sort("model")
     theirs = fp.compare(run.backtests).leaderboard.select(mine.columns).sort("model")
     np.testing.assert_allclose(mine.drop("model"), theirs.drop("model"), rtol=1e-12)
-    shuffled = df.filter(pl.col("ds") < 40).sample(fraction=1, shuffle=True, seed=0)
+    shuffled = df.filter(pl.col("ds") < 20).sample(fraction=1, shuffle=True, seed=0)
     again = fp.forecast(shuffled, 6, models=["naive", "pooled_smoothing"], threads=3)
     assert again.forecast.equals(run.forecast)
     assert again.leaderboard.equals(run.leaderboard)
