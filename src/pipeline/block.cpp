@@ -98,7 +98,8 @@ StartedBlock start_with(const Job& job, const Start& start, const Share& share,
   for (std::size_t i = 0; i < panel.n_series(); ++i) {
     for (std::size_t w = 0; w < plan.n_windows(); ++w) {
       if (!has_any(trial.opinions(i, w))) continue;
-      appointments[i].push_back({plan.train_length(panel, i, w), clock_at(job, w), Source::backtest,
+      const Source source = w < job.setup.n_warm_up ? Source::warm_up : Source::backtest;
+      appointments[i].push_back({plan.train_length(panel, i, w), clock_at(job, w), source,
                                  trial.opinions(i, w), &trial.fan(i, w)});
     }
     if (start.issues) appointments[i].push_back({panel.length(i), 0, Source::issued, now.of(i)});

@@ -172,7 +172,7 @@ Roster default_roster(const Panel& early, std::size_t horizon, std::span<const i
   add_core(roster, shape, n_fits);
   if (effort != Preset::fast && shape.has_dense()) add_classical(roster, shape, effort, n_fits);
   add_networks(roster, shape, effort, horizon);
-  if (effort != Preset::fast && shape.has_dense() && shape.season > 1) {
+  if (shape.has_dense() && shape.season > 1) {
     add(roster, "seasonal_naive", 1, {{"season_length", shape.season}});
   }
   add(roster, "naive", 1);

@@ -77,7 +77,7 @@ RunState run_job(const Panel& history, const RunOptions& options, const RunExtra
   if (issues) whole.future = outlook_of(whole.panel, extras.future, job);
   std::optional<BacktestTable> kept;
   if (options.save_backtests) {
-    kept.emplace(whole.panel, cells_of(whole.panel, job.setup.plan), job.labels(),
+    kept.emplace(whole.panel, cells_of(whole.panel, job.setup), job.labels(),
                  interval_quantiles(options.level));
   }
 

@@ -162,6 +162,7 @@ struct SetupRecord {
     visit("held_out", self.rest.plan.held_out);
     visit("fixed", self.rest.plan.fixed);
     visit("step", self.rest.step);
+    visit("n_warm_up", self.rest.n_warm_up);
     visit("seasons", self.rest.seasons);
     visit("was_searched", self.rest.was_searched);
     visit("choices", self.rest.choices);
@@ -211,6 +212,7 @@ Setup Setup::choose(const Panel& sample, const RunOptions& options) {
   if (!is_fixed)
     setup.plan = room.plan(roster.n_windows, held_out,
                            static_cast<std::size_t>(setup.season_length()), setup.step);
+  if (!is_fixed && roster.candidates.size() > 1 && setup.plan.n_windows() > 2) setup.n_warm_up = 1;
   setup.choices = {season_choice(setup.seasons, is_searched)};
   std::ranges::move(roster.reasons, std::back_inserter(setup.choices));
   std::erase(setup.choices, "");

@@ -24,8 +24,10 @@ struct Member {
 /// sample's values before the first cutoff.
 struct Setup {
   std::vector<Member> members;
-  Plan plan;                         ///< Its horizon is shorter than the job's on a short panel.
-  std::size_t step = 1;              ///< The least between two of the plan's cutoffs.
+  Plan plan;             ///< Its horizon is shorter than the job's on a short panel.
+  std::size_t step = 1;  ///< The least between two of the plan's cutoffs.
+  /// The first windows only give the weights a start. They are neither scored nor calibrated on.
+  std::size_t n_warm_up = 0;
   std::vector<int> seasons;          ///< Shortest first; empty if there is none.
   bool was_searched = false;         ///< Whether the first season came from the values.
   std::vector<std::string> choices;  ///< What was chosen and why, in sentences.

@@ -82,7 +82,7 @@ Value Run::summary() const {
                      {"last_time", job.calendar.format(job.last)},
                      {"season_length", job.calendar.season_length},
                      {"seasons", Value::list_of(setup.seasons)},
-                     {"n_windows", setup.plan.n_windows()},
+                     {"n_windows", setup.plan.n_windows() - setup.n_warm_up},
                      {"step_size", setup.step},
                      {"forecast_by", job.labels().front()},
                      {"weights", std::move(weights)},

@@ -16,8 +16,8 @@
 
 namespace forepanel {
 
-/// Whether a forecast was made in a backtest, or issued to the user.
-enum class Source : std::uint8_t { backtest, issued };
+/// Whether a forecast was made in a backtest, issued to the user, or only teaches the weights.
+enum class Source : std::uint8_t { backtest, issued, warm_up };
 
 /// The sums over some outcomes.
 struct Marks {

@@ -43,8 +43,9 @@ class Learner {
       if (h >= open.horizon()) continue;
       track_.last_origin = std::max(track_.last_origin, open.origin);
       if (std::isnan(values_[row])) continue;
-      mark(open, h, is_dated ? time : open.clock + static_cast<Time>(h + 1));
       learn_weights(open, h);
+      if (open.source == Source::warm_up) continue;
+      mark(open, h, is_dated ? time : open.clock + static_cast<Time>(h + 1));
       learn_widths(open, h);
       if (h + 1 == terms_.total_steps && !open.total.empty()) learn_total(open);
     }

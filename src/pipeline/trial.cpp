@@ -27,7 +27,7 @@ Trial::Trial(const Job& job, const Panel& panel, BacktestTable* kept,
                                         "absolute_error", "squared_error"},
                              .levels = {0.1, 0.25, 0.5, 0.75, 0.9},
                              .each_level = false};
-  const CellsPtr cells = cells_of(panel, plan);
+  const CellsPtr cells = cells_of(panel, job.setup);
   for (const std::string& label : job.labels()) {
     scored_.push_back(std::make_shared<ScoredForecast>(label, cells, scoring));
   }
@@ -37,6 +37,7 @@ Trial::Trial(const Job& job, const Panel& panel, BacktestTable* kept,
 
 void Trial::score(std::size_t row, std::span<const std::size_t> series, std::size_t window,
                   const Forecast& forecast) {
+  if (window < job_.setup.n_warm_up) return;
   std::vector<SeriesCutoff> windows;
   windows.reserve(series.size());
   for (const std::size_t i : series) {
@@ -87,10 +88,11 @@ std::vector<ScoredPtr> Trial::finish() {
   return {scored_.begin(), scored_.end()};
 }
 
-CellsPtr cells_of(const Panel& panel, const Plan& plan) {
+CellsPtr cells_of(const Panel& panel, const Setup& setup) {
+  const Plan& plan = setup.plan;
   std::vector<SeriesCutoff> windows;
   for (std::size_t i = 0; i < panel.n_series(); ++i) {
-    for (std::size_t w = 0; w < plan.n_windows(); ++w) {
+    for (std::size_t w = setup.n_warm_up; w < plan.n_windows(); ++w) {
       const std::size_t rows = plan.train_length(panel, i, w);
       if (rows > 0) windows.push_back(cutoff_of(panel, i, rows));
     }

@@ -52,8 +52,8 @@ class Trial {
   std::vector<Fan> fans_;
 };
 
-/// The outcomes of a plan's windows, with their scales.
-[[nodiscard]] CellsPtr cells_of(const Panel& panel, const Plan& plan);
+/// The outcomes of the windows that are scored, with their scales.
+[[nodiscard]] CellsPtr cells_of(const Panel& panel, const Setup& setup);
 
 /// Why a model refused a series, without the way out: the main job takes its own.
 [[nodiscard]] std::string cause_of(const Failure& failure);

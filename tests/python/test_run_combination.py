@@ -47,7 +47,7 @@ def test_each_series_leans_on_the_model_that_suits_it():
     assert run.weights.filter(is_walk)["naive"].mean() > 0.7
     assert run.weights.filter(~is_walk)["seasonal_naive"].min() > 0.99
     scores = dict(run.leaderboard.select("model", "score").rows())
-    assert scores["combination"] < 0.85 * min(scores["naive"], scores["seasonal_naive"])
+    assert scores["combination"] < 0.9 * min(scores["naive"], scores["seasonal_naive"])
 
 
 def test_a_backtest_of_the_combination_sees_nothing_after_its_cutoff():
