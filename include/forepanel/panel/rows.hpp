@@ -35,11 +35,14 @@ struct Rows {
 struct PanelOptions {
   enum class Gaps : std::uint8_t { error, zero, missing };
   enum class Duplicates : std::uint8_t { error, sum };
+  enum class Period : std::uint8_t { day, week, month, quarter, year };
 
   std::optional<std::string> freq;
   std::optional<int> season_length;
   Gaps gaps = Gaps::error;
   Duplicates duplicates = Duplicates::error;
+  std::optional<Period> aggregate;
+  std::optional<int> retire_after;
 
   static void options(auto& self, auto&& visit) {
     visit("freq", self.freq, any_value(),
@@ -49,6 +52,10 @@ struct PanelOptions {
           "What an absent date or an empty target means.");
     visit("duplicates", self.duplicates, one_of({"error", "sum"}),
           "What to do with several rows for one series and time.");
+    visit("aggregate", self.aggregate, one_of({"D", "W", "M", "Q", "Y"}),
+          "Sum the rows into days, weeks from Monday, months, quarters or years.");
+    visit("retire_after", self.retire_after, at_least(1),
+          "End a series after so many steps without a sale. A later sale revives it.");
   }
 };
 
@@ -59,7 +66,8 @@ struct PanelOptions {
 ///   covariate that varies, a weight that is not positive, or times that follow no grid.
 [[nodiscard]] Panel make_panel(const Rows& rows, const PanelOptions& options, Notes& notes);
 
-/// Like `make_panel`, for rows that continue a panel whose calendar is known.
+/// Like `make_panel`, for rows that continue a panel whose calendar is known. With `aggregate`
+/// that is the calendar of the periods, and the rows are still the finer ones.
 [[nodiscard]] Panel make_panel_on(const Calendar& calendar, const Rows& rows,
                                   const PanelOptions& options, Notes& notes);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,6 +25,7 @@ struct RunOptions {
   std::vector<std::string> cutoffs;
   bool save_backtests = false;
   PanelOptions panel;
+  std::map<std::string, double> future_fill;
   std::optional<std::string> country;
   bool allow_negative = false;
   std::optional<int> threads;
@@ -45,6 +47,8 @@ struct RunOptions {
     visit("save_backtests", self.save_backtests, any_value(),
           "Keep each model's backtest forecasts, to compare with other tools.");
     PanelOptions::options(self.panel, visit);
+    visit("future_fill", self.future_fill, any_value(),
+          "The value of a known-future column wherever `future` gives none, such as promo=0.");
     visit("country", self.country, any_value(),
           "Country whose public holidays to learn, such as US, or US-CA for one state.");
     visit("allow_negative", self.allow_negative, any_value(),
