@@ -6,6 +6,7 @@ option(FOREPANEL_TESTS "Build the C++ tests and benchmarks" OFF)
 option(FOREPANEL_WERROR "Treat warnings as errors" OFF)
 option(FOREPANEL_CUDA "Build the cuda back end, with nvcc" OFF)
 option(FOREPANEL_ROCM "Build the rocm back end, with hipcc" OFF)
+set(FOREPANEL_SANITIZE "" CACHE STRING "Sanitizers of every target: address,undefined or thread")
 set(FOREPANEL_X86_ARCH "x86-64-v3" CACHE STRING "The -march of x86-64 builds")
 
 if(SKBUILD)

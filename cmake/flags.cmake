@@ -1,3 +1,11 @@
+# A finding stops the program. The library's assertions see overruns inside a vector's capacity.
+if(FOREPANEL_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -DNDEBUG -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=${FOREPANEL_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${FOREPANEL_SANITIZE})
+endif()
+
 function(forepanel_warnings target)
   if(NOT MSVC)
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers

@@ -168,7 +168,7 @@ def test_an_unusable_folder_is_found_before_the_file_is_read(forecast):
     assert_refused(forecast("", "--out", "run/below"), "cannot write", "--out")
 
 
-@pytest.mark.parametrize("failing_move", range(2 * len(FILES)))
+@pytest.mark.parametrize("failing_move", range(len(FILES) + 1))
 def test_a_failed_write_leaves_the_earlier_run_whole(forecast, monkeypatch, failing_move):
     forecast(sales(), *QUICK)
     before, moves, replace = contents(Path("run")), iter(range(100)), Path.replace

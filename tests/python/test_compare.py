@@ -197,12 +197,14 @@ def test_compare_reproduces_the_main_jobs_board(command, ragged_df):
 def test_earlier_results_do_not_pass_for_new_ones(command, ragged_df):
     line = "forecast sales.csv --horizon 3 --models theta,naive --out run"
     assert command(f"{line} --save-backtests", sales=pl.from_pandas(ragged_df))[0] == 0
-    assert "backtests.csv there is not from this run" in command(line)[1]
 
     assert command("compare run/backtests.csv --plots --out board")[0] == 0
     assert len(list(Path("board").glob("*.png"))) == 2
     assert command("compare run/backtests.csv --out board")[0] == 0
     assert not list(Path("board").glob("*.png"))
+
+    assert command(line)[0] == 0
+    assert not Path("run/backtests.csv").exists()
 
 
 def test_backtests_are_the_same_kept_or_run_again(ragged_df, tmp_path):

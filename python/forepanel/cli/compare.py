@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _OPTIONS = _core.panel_options()
 
 _FILES = {"leaderboard.csv": b"rank,model,", "dropped.csv": b"missing_from"}
-_PLOTS = ("differences.png", "pit.png")
+_PLOTS = dict.fromkeys(("differences.png", "pit.png"), PLOT_MARK)
 _CAUSES = {
     "zero_scale": "the history up to the cutoff never varies",
     "no_scale": "the history up to the cutoff is too short for a scale",

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import signal
-import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from forepanel.cli import switch
+from forepanel.cli.lock import folder_lock
 from forepanel.errors import DataError
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def save_plot(figure: Figure, path: Path) -> None:
 
 
 class OutputFolder:
-    """Checks at once that the files can be written, and changes nothing until `writing`.
+    """Checks at once that the files can be written, and changes none of them until `writing`.
 
     `marks` maps each file's name to bytes that its first lines hold. A file of that name
     without them is the user's own, and is not replaced. Messages name `option` as the way out.
@@ -36,49 +37,59 @@ class OutputFolder:
     ) -> None:
         self._path, self._marks, self._source = path, marks, source
         self._option = option
-        with self._staging():
-            pass
+        with self.locked(), self._explained():
+            self._check()
 
     @contextmanager
-    def writing(self, plots: Iterable[str] = ()) -> Iterator[Path]:
-        """Yield an empty folder to write every file to, then move them all into place.
+    def locked(self) -> Iterator[None]:
+        """Keep other commands out of the folder, and clear up after one that was killed.
 
-        Those of `plots` that an earlier run drew and this one does not are removed.
+        Hold it from before reading a file until after writing what follows from it. It nests.
         """
-        with self._staging() as staging:
-            yield staging
-            for name in self._marks:
-                with (staging / name).open("rb+") as file:
-                    os.fsync(file.fileno())
-            with _uninterrupted():
-                self._swap(staging, plots)
+        with ExitStack() as held:
+            with self._explained():
+                if self._path.exists() and not self._path.is_dir():
+                    raise DataError(f"{self._path} is a file; give `{self._option}` a folder")
+                held.enter_context(folder_lock(self._path))
+                switch.settle(self._path)
+            yield
 
     @contextmanager
-    def _staging(self) -> Iterator[Path]:
-        created: list[Path] = []
+    def writing(self, optional: Mapping[str, bytes] | None = None) -> Iterator[Path]:
+        """Yield an empty folder to write every file to, then put them all in place at once.
+
+        `optional` has the marks of files that only some runs write. Those that an earlier run
+        wrote and this one does not are removed in the same step.
+        """
+        with self.locked(), self._explained():
+            try:
+                yield switch.begin(self._path)
+                self._check()
+                with _uninterrupted():
+                    switch.commit(self._path, self._obsolete(optional or {}))
+            finally:
+                with _uninterrupted(), suppress(OSError):  # Or the next command will.
+                    switch.settle(self._path)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            created = [p for p in (self._path, *self._path.parents) if not p.exists()]
-            if not created and not self._path.is_dir():
-                raise DataError(f"{self._path} is a file; give `{self._option}` a folder")
-            self._path.mkdir(parents=True, exist_ok=True)
-            for name, mark in self._marks.items():
-                self._require_ours(self._path / name, mark)
-            with tempfile.TemporaryDirectory(prefix=".forepanel-", dir=self._path) as staging:
-                yield Path(staging)
+            yield
         except OSError as error:
+            cause = (error.strerror or str(error)).lower()
             raise DataError(
-                f"cannot write to {self._path}: {(error.strerror or str(error)).lower()}; choose "
-                f"another folder with `{self._option}`"
+                f"cannot write to {self._path}: {cause}; choose another folder with "
+                f"`{self._option}`"
             ) from None
-        finally:
-            for folder in created:
-                with suppress(OSError):
-                    folder.rmdir()  # Only if it is still empty.
+
+    def _check(self) -> None:
+        for name, mark in self._marks.items():
+            self._require_ours(self._path / name, mark)
 
     def _require_ours(self, path: Path, mark: bytes) -> None:
         if not path.exists():
             return
-        if self._source and os.path.exists(self._source) and path.samefile(self._source):  # noqa: PTH110
+        if self._is_source(path):
             raise DataError(
                 f"{path} is the input and would be overwritten; change `{self._option}`"
             )
@@ -89,19 +100,18 @@ class OutputFolder:
             f"`{self._option}`"
         )
 
-    def _swap(self, staging: Path, plots: Iterable[str]) -> None:
-        with ExitStack() as undo:
-            for name in plots:
-                path = self._path / name
-                if name not in self._marks and _is_marked(path, PLOT_MARK):
-                    undo.callback(path.replace(staging / f"{name}.old").replace, path)
-            for name in self._marks:
-                path = self._path / name
-                if path.exists():
-                    (staging / name).chmod(path.stat().st_mode)
-                    undo.callback(path.replace(staging / f"{name}.old").replace, path)
-                undo.callback((staging / name).replace(path).unlink)
-            undo.pop_all()
+    def _is_source(self, path: Path) -> bool:
+        return bool(self._source and os.path.exists(self._source) and path.samefile(self._source))  # noqa: PTH110
+
+    def _obsolete(self, optional: Mapping[str, bytes]) -> list[str]:
+        if not any((self._path / name).exists() for name in self._marks):
+            return []  # No run was here, so whatever looks like one's file is the user's copy.
+        paths = {name: self._path / name for name in optional if name not in self._marks}
+        return [
+            name
+            for name, path in paths.items()
+            if _is_marked(path, optional[name]) and not self._is_source(path)
+        ]
 
 
 def _is_marked(path: Path, mark: bytes) -> bool:

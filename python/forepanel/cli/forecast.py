@@ -108,11 +108,7 @@ def command(
         )
         report("writing", 1)
         notes = _write(folder, run, table, set(context.params), files)
-    wrote = f"{', '.join(files)} in {out}"
-    for name in _EXTRA_FILES:
-        if name not in files and (out / name).exists():
-            wrote += f"; the {name} there is not from this run"
-    _show(run, table, notes, wrote)
+    _show(run, table, notes, f"{', '.join(files)} in {out}")
 
 
 def _write(
@@ -134,7 +130,7 @@ def _write(
     as_flags = {text: respell(text, flags) for text in notes["message"].unique()}
     notes = notes.with_columns(pl.col("message").replace(as_flags))
 
-    with folder.writing() as staging:
+    with folder.writing(_EXTRA_FILES) as staging:
         write_csv(run.forecast, staging / "forecast.csv")
         write_csv(run.leaderboard, staging / "leaderboard.csv")
         write_csv(notes, staging / "notes.csv")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -186,7 +185,7 @@ def command(
             tables["percentiles.csv"] = book.percentiles.drop([f"p{p}" for p in extra])
             figures = _figures(book) if plots else {}
         written = marks | {name: _PLOTS[name] for name in figures}
-        _write(OutputFolder(out, written, source=file), tables, figures, () if compare else _PLOTS)
+        _write(OutputFolder(out, written, source=file), tables, figures, {} if compare else _PLOTS)
 
     facts = reserve_report.file_facts(losses, triangle, fields["loss_field"])
     wrote = ("Wrote", f"{', '.join(written)} in {out}")
@@ -274,7 +273,7 @@ def _write(
     folder: OutputFolder,
     tables: dict[str, pl.DataFrame],
     figures: dict[str, Any],
-    plots: Iterable[str],
+    plots: dict[str, bytes],
 ) -> None:
     from forepanel._files.writing import write_csv
 
