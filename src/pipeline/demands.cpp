@@ -14,6 +14,8 @@ constexpr double decay = 0.9;
 /// The spread of sizes starts out with so many demands of a usual one.
 constexpr double usual_spread = 0.6;
 constexpr double spread_prior = 3;
+/// A lognormal whose mean exceeds that of the demands by more than this does not describe them.
+constexpr double largest_overshoot = 2;
 constexpr double least_share_of_level = 0.1;
 /// The chance is a geometric mean of the recent one and the one that the forecast implies.
 constexpr double trust_in_forecast = 0.7;
@@ -28,6 +30,27 @@ constexpr double unit_error = 1.8856;
 /// The logarithm of the median demand that gives a step its mean.
 double log_size(const Demands& demands, double mean, double chance) {
   return std::log(demands.expected(mean) / chance) - demands.spread * demands.spread / 2;
+}
+
+/// `squares` sums the squared deviations of `count` logarithms.
+double spread_of(double squares, double count) {
+  // The next demand also differs by the error of their mean.
+  const double doubt = 1 + 1 / (count + 1);
+  return std::sqrt(doubt * (squares + spread_prior * usual_spread * usual_spread) /
+                   (std::max(count - 1, 0.0) + spread_prior));
+}
+
+/// Mere traces of demand lie far out among the logarithms, and the lognormal mirrors them as vast
+/// demands. It then takes the mean and the variance of the `count` demands instead.
+void discount_traces(std::span<const double> rows, double count, Demands& demands) {
+  double mean = 0;
+  for (const double y : rows) mean += y > 0 ? y / count : 0;
+  const double half_variance = demands.spread * demands.spread / 2;
+  if (count == 0 || half_variance <= std::log(largest_overshoot * mean / demands.size)) return;
+  double moment = 0;
+  for (const double y : rows) moment += y > 0 ? (y / mean) * (y / mean) / count : 0;
+  demands.spread = spread_of((count - 1) * std::log(moment), count);
+  demands.size = mean / std::sqrt(moment);
 }
 
 }  // namespace
@@ -50,10 +73,8 @@ Demands Demands::of(std::span<const double> rows) {
     demands.is_count = demands.is_count && y == std::floor(y);
   }
   demands.size = std::exp(logs);
-  // The next demand also differs by the error of that mean.
-  const double doubt = 1 + 1 / (count + 1);
-  demands.spread = std::sqrt(doubt * (squares + spread_prior * usual_spread * usual_spread) /
-                             (std::max(count - 1, 0.0) + spread_prior));
+  demands.spread = spread_of(squares, count);
+  discount_traces(rows, count, demands);
   return demands;
 }
 

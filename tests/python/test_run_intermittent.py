@@ -66,3 +66,17 @@ def test_a_panel_that_was_once_too_young_for_a_model_leaves_no_notes():
     y = np.random.default_rng(0).poisson(0.4, (20, 24))
     run = fp.forecast(frame_of(y), 8, season_length=1, models=["neural_panel", "tsb"])
     assert "backtest_skipped" not in set(run.notes["code"])
+
+
+@pytest.mark.parametrize("kind", ["rounding", "rain"])
+def test_traces_of_demand_neither_erase_nor_inflate_the_bounds(kind):
+    rng = np.random.default_rng(0)
+    shape = (150, 60 + 500)
+    sizes = {
+        "rounding": np.where(rng.random(shape) < 0.2, 1e-14, rng.normal(10, 1, shape)),
+        "rain": rng.gamma(0.3, 10, shape),
+    }[kind]
+    past, later = np.split((rng.random(shape) < 0.2) * sizes, [60], axis=1)
+    highest = forecast_of(past)["forecast-hi-95"][:, :1]
+    assert 0.96 < (later <= highest).mean() < 0.995
+    assert highest.mean() < 3 * np.quantile(later, 0.975)
