@@ -12,6 +12,8 @@ namespace {
 /// So many exact repeats make a change rarer than a 95% interval allows for.
 constexpr std::ptrdiff_t convincing_repeats = 20;
 constexpr double least_share_of_scale = 0.05;
+/// A spike or a level that lies before the rows read must not set the scale for good.
+constexpr double most_recent_scales = 4;
 constexpr std::size_t cycles_read = 40;
 constexpr std::size_t least_rows_read = 100;
 /// The half-life of what is "recent" is a cycle, or this if the cycle is shorter.
@@ -130,6 +132,9 @@ Clues Clues::of(std::span<const double> history, int season_length) {
   clues.scale = clues.calm_scale = error_scale(history, season_length);
   if (!std::ranges::equal(rows, recent, [](double a, double b) { return !(a < b || a > b); })) {
     clues.calm_scale = error_scale(rows, season_length);
+  } else if (rows.size() < history.size()) {
+    const double limit = most_recent_scales * error_scale(rows, season_length);
+    if (limit > 0) clues.calm_scale = std::min(clues.scale, limit);
   }
   clues.least_reach = least_share_of_scale * clues.calm_scale;
   if (clues.calm_scale == 0) {

@@ -157,3 +157,13 @@ def test_series_beyond_the_sample_are_served_alike():
     again = fp.forecast(shuffled, 6, models=["naive", "pooled_smoothing"], threads=3)
     assert again.forecast.equals(run.forecast)
     assert again.leaderboard.equals(run.leaderboard)
+
+
+def test_a_spike_long_ago_does_not_widen_the_bounds():
+    values = seasonal(np.random.default_rng(0), 1, 480)
+    widths = []
+    for spike in (0, 1e7):
+        values[0, 70] += spike
+        rows = fp.forecast(long(values), 6, season_length=6).forecast
+        widths.append((rows["forecast-hi-80"] - rows["forecast-lo-80"]).mean())
+    assert widths[1] < 3 * widths[0]
