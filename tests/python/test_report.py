@@ -219,3 +219,8 @@ def test_the_command_adds_its_notes_and_spares_a_foreign_report(tmp_path):
     report.write_text("<p>Mine</p>")
     assert main(line) == 2
     assert report.read_text() == "<p>Mine</p>"
+
+
+def test_a_run_without_bounds_has_a_report():
+    page = fp.forecast(panel(), 4, models=MODELS, level=[]).report()
+    assert "No ranges were asked for." in page

@@ -103,8 +103,9 @@ class Facts:
     @property
     def main_levels(self) -> list[float]:
         """The two that sentences and charts show: those nearest to 80% and 95%."""
-        nearest = {min(self.levels, key=lambda x: abs(x - usual)) for usual in (80, 95)}
-        return self.levels if len(self.levels) <= 2 else sorted(nearest)
+        if len(self.levels) <= 2:
+            return self.levels
+        return sorted({min(self.levels, key=lambda x: abs(x - usual)) for usual in (80, 95)})
 
     def note(self, code: str) -> NoteKind | None:
         return next((kind for kind in self.notes if kind.code == code), None)
