@@ -83,6 +83,7 @@ Value Run::summary() const {
                      {"season_length", job.calendar.season_length},
                      {"seasons", Value::list_of(setup.seasons)},
                      {"n_windows", setup.plan.n_windows() - setup.n_warm_up},
+                     {"backtest_horizon", setup.plan.horizon},
                      {"step_size", setup.step},
                      {"forecast_by", job.labels().front()},
                      {"weights", std::move(weights)},

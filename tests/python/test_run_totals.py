@@ -116,3 +116,10 @@ def test_bad_totals_are_refused():
     )
     with pytest.raises(fp.DataError, match="series i0001: a series must stay in one group"):
         fp.forecast(moved, 3, id_col="item", group_cols=["store"])
+
+
+def test_the_command_tells_how_far_short_backtests_reach(tmp_path, capsys):
+    stores(np.random.default_rng(4).normal(50, 1, (2, 21)), 1).write_csv(tmp_path / "sales.csv")
+    flags = ["--horizon", "30", "--group-cols", "store", "--out", str(tmp_path / "run")]
+    assert command(["forecast", str(tmp_path / "sales.csv"), *flags]) == 0
+    assert "windows of 7 steps" in capsys.readouterr().out

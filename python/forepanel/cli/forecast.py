@@ -147,16 +147,14 @@ def _write(
 def _show(run: Run, table: Table, notes: pl.DataFrame, written: str) -> None:
     summary = run.summary
     seasons = " and ".join(map(str, summary["seasons"]))
+    steps = count_of(summary["backtest_horizon"], "step")
     facts = [
         ("Data", f"{summary['n_series']:,} series, {summary['n_rows']:,} rows"),
         source.columns_fact(table.columns),
         *_unused(table),
         ("Frequency", summary["frequency"]),
         ("Season", f"{seasons} steps" if seasons else "none (set one with --season-length)"),
-        (
-            "Backtest",
-            f"{count_of(summary['n_windows'], 'window')} of {count_of(summary['horizon'], 'step')}",
-        ),
+        ("Backtest", f"{count_of(summary['n_windows'], 'window')} of {steps}"),
         *(("Chosen", choice) for choice in summary["choices"]),
     ]
     show_facts(facts)
