@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <utility>
 
 #include "models/cleaning.hpp"
@@ -20,14 +19,7 @@ constexpr std::size_t least_neural_values = 2000;
 /// ARIMA adds most on few or short series, and that is also where its search is cheap.
 constexpr std::size_t most_arima_values = 30'000;
 
-enum class Preset : std::uint8_t { fast, balanced, best };
-
-Preset preset_of(std::string_view name) {
-  if (name == "fast") return Preset::fast;
-  if (name == "balanced") return Preset::balanced;
-  require(name == "best", "`preset` must be fast, balanced or best, not '", name, "'");
-  return Preset::best;
-}
+using Preset = RunOptions::Preset;
 
 /// Its share of zeros is two standard errors below the 30% of `is_sparse`, or it has none.
 bool is_surely_dense(std::span<const double> values) {
@@ -163,15 +155,14 @@ void add_networks(Roster& roster, const PanelShape& shape, Preset preset, std::s
 }  // namespace
 
 Roster default_roster(const Panel& early, std::size_t horizon, std::span<const int> seasons,
-                      std::string_view preset, bool has_holidays) {
-  const Preset effort = preset_of(preset);
+                      Preset preset, bool has_holidays) {
   const PanelShape shape(early, seasons, has_holidays);
-  const bool is_hurried = effort == Preset::fast && shape.n_series >= many_series;
-  const std::size_t n_fits = is_hurried ? 1 : effort == Preset::best ? 10 : 5;
+  const bool is_hurried = preset == Preset::fast && shape.n_series >= many_series;
+  const std::size_t n_fits = is_hurried ? 1 : preset == Preset::best ? 10 : 5;
   Roster roster{.n_windows = is_hurried ? few_windows : most_windows};
   add_core(roster, shape, n_fits);
-  if (effort != Preset::fast && shape.has_dense()) add_classical(roster, shape, effort, n_fits);
-  add_networks(roster, shape, effort, horizon);
+  if (preset != Preset::fast && shape.has_dense()) add_classical(roster, shape, preset, n_fits);
+  add_networks(roster, shape, preset, horizon);
   if (shape.has_dense() && shape.season > 1) {
     add(roster, "seasonal_naive", 1, {{"season_length", shape.season}});
   }

@@ -3,11 +3,11 @@
 #include <cstddef>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "forepanel/core/value.hpp"
 #include "forepanel/panel/panel.hpp"
+#include "forepanel/pipeline/options.hpp"
 
 namespace forepanel {
 
@@ -28,13 +28,12 @@ struct Roster {
   std::vector<std::string> reasons;   ///< Sentences on what the panel's shape decided.
 };
 
-/// The members for `preset`: "fast", "balanced" or "best".
+/// The members for `preset`.
 ///
 /// `early` holds the rows up to the first cutoff, so the choice sees no outcome of a backtest.
 /// `seasons` ascend. If there are covariates or holidays, at least one member can read them.
-/// @throws Error with code `invalid_argument` for another preset.
 [[nodiscard]] Roster default_roster(const Panel& early, std::size_t horizon,
-                                    std::span<const int> seasons, std::string_view preset,
+                                    std::span<const int> seasons, RunOptions::Preset preset,
                                     bool has_holidays = false);
 
 }  // namespace forepanel

@@ -1,7 +1,6 @@
 #include "pipeline/setup.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "forepanel/backtest/eras.hpp"
@@ -14,8 +13,6 @@
 
 namespace forepanel {
 namespace {
-
-constexpr std::array preset_names = {"fast", "balanced", "best"};
 
 /// The job's settings, under the names that models give them.
 Value::Map model_options(const Panel& panel, const RunOptions& options) {
@@ -206,8 +203,7 @@ Setup Setup::choose(const Panel& sample, const RunOptions& options) {
   }
 
   Roster roster = default_roster(early.with_season(setup.season_length()), horizon, setup.seasons,
-                                 preset_names.at(static_cast<std::size_t>(options.preset)),
-                                 options.country.has_value());
+                                 options.preset, options.country.has_value());
   if (!options.models.empty()) roster = {named_candidates(options.models), roster.n_windows, {}};
   if (!is_fixed)
     setup.plan = room.plan(roster.n_windows, held_out,

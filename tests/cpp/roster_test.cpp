@@ -11,6 +11,8 @@
 namespace forepanel {
 namespace {
 
+using enum RunOptions::Preset;
+
 /// Noise around 10, of which a share is zero.
 Panel noisy_panel(std::size_t n_series, std::size_t length, double zero_share = 0) {
   Random random(0);
@@ -29,7 +31,7 @@ TEST(Roster, EveryMemberIsAValidModelWithItsOwnLabel) {
   const std::vector<std::vector<int>> all_seasons = {{}, {12}, {24, 168}, {7, 365}};
   for (const Panel& panel : {noisy_panel(1, 1), noisy_panel(8, 800), noisy_panel(99, 40, 0.8)}) {
     for (const auto& seasons : all_seasons) {
-      for (const char* preset : {"fast", "balanced", "best"}) {
+      for (const auto preset : {fast, balanced, best}) {
         const Roster roster = default_roster(panel, 6, seasons, preset, true);
         std::set<std::string> labels;
         bool reads_holidays = false;
@@ -48,26 +50,22 @@ TEST(Roster, EveryMemberIsAValidModelWithItsOwnLabel) {
 
 TEST(Roster, FollowsThePanelsShape) {
   const std::vector hourly = {24, 168};
-  const Roster large = default_roster(noisy_panel(100, 400), 48, hourly, "balanced");
+  const Roster large = default_roster(noisy_panel(100, 400), 48, hourly, balanced);
   EXPECT_TRUE(has(large, "neural_long_season"));
   EXPECT_FALSE(has(large, "auto_arima") || has(large, "tsb"));
 
-  const Roster small = default_roster(noisy_panel(1, 100), 48, hourly, "balanced");
+  const Roster small = default_roster(noisy_panel(1, 100), 48, hourly, balanced);
   EXPECT_TRUE(has(small, "auto_arima"));
   EXPECT_FALSE(has(small, "neural_panel"));
 
-  const Roster sparse = default_roster(noisy_panel(100, 40, 0.8), 6, {}, "balanced");
+  const Roster sparse = default_roster(noisy_panel(100, 40, 0.8), 6, {}, balanced);
   EXPECT_TRUE(has(sparse, "tsb"));
   EXPECT_FALSE(has(sparse, "seasonal_ar") || has(sparse, "damped_ets"));
 }
 
 TEST(Roster, IgnoresSparseSeriesThatLookDenseByChance) {
   // A fifth of these series have at most 30% zeros in their 12 rows.
-  EXPECT_FALSE(has(default_roster(noisy_panel(400, 12, 0.42), 3, {}, "balanced"), "damped_ets"));
-}
-
-TEST(Roster, RefusesAnUnknownPreset) {
-  EXPECT_THROW((void)default_roster(noisy_panel(1, 9), 1, {}, "slow"), Error);
+  EXPECT_FALSE(has(default_roster(noisy_panel(400, 12, 0.42), 3, {}, balanced), "damped_ets"));
 }
 
 }  // namespace
