@@ -92,6 +92,7 @@ void bind_panel(nb::module_& m) {
       .def("__init__", &init_rows, "ids"_a, "series"_a.noconvert(), "is_dated"_a,
            "times"_a.noconvert(), "instants"_a.noconvert(), "values"_a.noconvert(),
            "weights"_a.noconvert(), "covariates"_a)
+      .def_ro("ids", &Rows::ids)
       .def("set_zone", [](Rows& self, const std::vector<std::tuple<Time, Time>>& changes) {
         self.zone.clear();
         for (const auto& [since, offset] : changes) self.zone.push_back({since, offset});

@@ -35,6 +35,15 @@ void bind_pipeline(nb::module_& m) {
   nb::class_<Run>(m, "Run")
       .def_static("load", &Run::load, nb::call_guard<Work>())
       .def("save", &Run::save, nb::call_guard<Work>())
+      .def("is_", &Run::is)
+      .def(
+          "update",
+          [](const Run& self, const Rows& rows, const Rows* future, const Groups* groups,
+             bool refit, nb::handle progress) {
+            const Monitor monitor({}, progress_to(progress));
+            return work([&] { return self.update(rows, {future, groups}, refit); });
+          },
+          "rows"_a, "future"_a.none(), "groups"_a.none(), "refit"_a, "progress"_a.none())
       .def_prop_ro("history", &Run::history)
       .def("forecast", converted<&Run::forecast>)
       .def("leaderboard", converted<&Run::leaderboard>)

@@ -31,10 +31,17 @@ class Run(Saveable):
 
     _saved_kind = "run"
 
-    def __init__(self, run: _core.Run, labels: Labels, unused: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self,
+        run: _core.Run,
+        labels: Labels,
+        unused: tuple[str, ...] = (),
+        reading: dict[str, str | None] | None = None,
+    ) -> None:
         self._run = run
         self._labels = labels
         self._unused = unused
+        self._reading = reading or {}  # How the command read its file, for the next one.
 
     @cached_property
     def forecast(self) -> Any:
@@ -106,6 +113,57 @@ class Run(Saveable):
         labels = self._labels
         return Columns(labels.id_col, labels.time_col, labels.target_col, self._unused)
 
+    def update(
+        self,
+        data: Any,
+        *,
+        future: Any = None,
+        refit: bool = False,
+        progress: Callable[[str, float], None] | None = None,
+    ) -> Run:
+        """Append actuals, score the forecasts that were issued, and forecast again.
+
+        The models and the calibration move on without being fitted again, under the options that
+        the run began with. This run stays as it is.
+
+        Parameters
+        ----------
+        data : DataFrame
+            Rows with the run's columns. They may overlap its history: equal rows are ignored, and
+            changed ones restate it. Series may be new, or absent.
+        future : DataFrame, optional
+            Further values of the known-future columns. Those given earlier still count.
+        refit : bool
+            Run the whole job again on all rows. The scores of issued forecasts are kept.
+        progress : callable, optional
+            Called with the name of each stage and the share of the job that is done.
+
+        Returns
+        -------
+        Run
+            The updated run, or this very one if nothing is new.
+        """
+        from forepanel._frames import as_frame, to_groups, to_long_table_like
+
+        labels, summary = self._labels, self.summary
+        frame = as_frame(data.to_frame() if isinstance(data, ForecastFrame) else data)
+        if len(frame) == 0 and future is None and not refit:
+            return self
+        roles = summary["covariates"]
+        table = to_long_table_like(frame, labels, roles, has_target=True)
+
+        def all_ids() -> list[Any]:
+            return labels.native_ids(
+                list(dict.fromkeys([*self._run.history.origins().ids, *table.rows.ids]))
+            )
+
+        ahead = _future_rows(future, labels, roles, all_ids)
+        has_groups = set(summary["group_cols"]) <= set(frame.columns)
+        groups = to_groups(frame, labels, summary["group_cols"]) if has_groups else None
+        with labels.errors():
+            run = self._run.update(table.rows, ahead and ahead.rows, groups, refit, progress)
+        return self if run.is_(self._run) else Run(run, labels, self._unused, self._reading)
+
     def plot(
         self, series: Any = None, *, max_series: int = 6, history: int | None = None
     ) -> Figure:
@@ -158,14 +216,20 @@ class Run(Saveable):
 
     def _to_saved(self) -> _core.Saved:
         saved = self._run.save()
-        saved.labels = {"columns": self._labels.to_saved(), "unused": self._unused}
+        saved.labels = {
+            "columns": self._labels.to_saved(),
+            "unused": self._unused,
+            "reading": self._reading,
+        }
         return saved
 
     @classmethod
     def _from_saved(cls, saved: _core.Saved) -> Run:
         labels = saved.labels or {}
         columns = Labels.from_saved(labels.get("columns"))
-        return cls(_core.Run.load(saved), columns, tuple(labels.get("unused", ())))
+        return cls(
+            _core.Run.load(saved), columns, tuple(labels.get("unused", ())), labels.get("reading")
+        )
 
     def __repr__(self) -> str:
         summary = self.summary

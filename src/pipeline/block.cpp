@@ -21,11 +21,11 @@ constexpr std::size_t most_series_of_block = 1024;
 constexpr double enough_own_errors = 5;
 constexpr double enough_pooled_errors = 20;
 
-/// The job's clock at a window's cutoff: minus the steps from there to the end.
+/// The job's clock at a window's cutoff.
 Time clock_at(const Job& job, std::size_t window) {
   const Plan& plan = job.setup.plan;
-  if (plan.fixed.empty()) return -static_cast<Time>(plan.held_out[window]);
-  return -job.calendar.floor_steps(plan.fixed[window], job.last);
+  if (plan.fixed.empty()) return job.clock - static_cast<Time>(plan.held_out[window]);
+  return job.clock - job.calendar.floor_steps(plan.fixed[window], job.last);
 }
 
 /// When the job draws its lessons: before each window of each era, and at the era's end.
@@ -102,7 +102,8 @@ StartedBlock start_with(const Job& job, const Start& start, const Share& share,
       appointments[i].push_back({plan.train_length(panel, i, w), clock_at(job, w), source,
                                  trial.opinions(i, w), &trial.fan(i, w)});
     }
-    if (start.issues) appointments[i].push_back({panel.length(i), 0, Source::issued, now.of(i)});
+    if (start.issues)
+      appointments[i].push_back({panel.length(i), job.clock, Source::issued, now.of(i)});
   }
   Tally tally = run(block.tracks, appointments);
   block.conclude(issued, std::move(now), panel, job);

@@ -58,6 +58,16 @@ std::vector<std::string> groups_of(const Panel& panel, const Groups* groups,
   return known;
 }
 
+Groups groups_table(const Panel& panel, const std::vector<std::string>& columns,
+                    const std::vector<std::string>& groups) {
+  Groups table{columns, Origins::of(panel).ids, {}};
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    std::vector<std::string>& values = table.values.emplace_back();
+    for (const std::string& group : groups) values.push_back(group_value(group, c));
+  }
+  return table;
+}
+
 std::string group_value(const std::string& group, std::size_t column) {
   std::size_t begin = 0;
   for (std::size_t k = 0; k < column; ++k) begin = group.find(separator, begin) + 1;

@@ -13,6 +13,10 @@ namespace forepanel {
 [[nodiscard]] std::vector<std::string> groups_of(const Panel& panel, const Groups* groups,
                                                  std::vector<std::string> known = {});
 
+/// The table from which `groups_of` gives `groups` again.
+[[nodiscard]] Groups groups_table(const Panel& panel, const std::vector<std::string>& columns,
+                                  const std::vector<std::string>& groups);
+
 /// A group's value in one of the columns.
 [[nodiscard]] std::string group_value(const std::string& group, std::size_t column);
 

@@ -59,6 +59,13 @@ Terms Job::terms() const {
           .seed = static_cast<std::uint64_t>(options.seed)};
 }
 
+std::vector<double> Job::coverages() const {
+  std::vector<double> coverages = options.level;
+  std::ranges::sort(coverages);
+  coverages.erase(std::unique(coverages.begin(), coverages.end()), coverages.end());
+  return coverages;
+}
+
 std::vector<std::string> Job::labels() const {
   std::vector<std::string> labels;
   if (setup.members.size() > 1) labels.emplace_back(combination_label);

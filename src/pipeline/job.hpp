@@ -33,6 +33,9 @@ struct Job {
   [[nodiscard]] std::size_t horizon() const { return static_cast<std::size_t>(options.horizon); }
   [[nodiscard]] Terms terms() const;
 
+  /// The levels of the intervals, in percent; ascending and each once.
+  [[nodiscard]] std::vector<double> coverages() const;
+
   /// The members' labels and, if there are several, that of the combination before them.
   [[nodiscard]] std::vector<std::string> labels() const;
 

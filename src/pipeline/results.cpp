@@ -12,14 +12,6 @@
 namespace forepanel {
 namespace {
 
-/// The levels of a run's intervals, ascending and each once.
-std::vector<double> coverages_of(const RunOptions& options) {
-  std::vector<double> coverages = options.level;
-  std::ranges::sort(coverages);
-  coverages.erase(std::unique(coverages.begin(), coverages.end()), coverages.end());
-  return coverages;
-}
-
 /// Adds `forecast`, `forecast-median` if the rows have one, and the bounds.
 template <class RowOf>
 void add_forecasts(Table& table, const RunOptions& options, bool has_median, const RowOf& row_of) {
@@ -171,7 +163,7 @@ Table Run::scores(ScoresBy rows) const {
     table.add_integers("time", std::move(keys),
                        is_dated ? Column::Kind::time : Column::Kind::integer);
   }
-  add_marks(table, marks, coverages_of(options()));
+  add_marks(table, marks, state_->job.coverages());
   return table;
 }
 

@@ -28,10 +28,7 @@ Job plan_job(const Panel& history, const Sample& sample, const RunOptions& optio
                             options);
   job.calendar.season_length = job.setup.season_length();
   if (extras.groups != nullptr) job.group_columns = extras.groups->columns;
-  job.last = history.last_time(0);
-  for (std::size_t i = 1; i < history.n_series(); ++i) {
-    job.last = std::max(job.last, history.last_time(i));
-  }
+  job.last = last_time_of(history);
   return job;
 }
 
@@ -58,8 +55,43 @@ void serve(RunState& run, const Start& like, std::span<const std::size_t> series
   });
 }
 
+/// What a later update needs beside the panel. `rows` are those behind it, if they are known.
+KeptRows rows_to_keep(const RunState& run, const Rows* rows, const Rows* future) {
+  std::vector<Rows> layers;
+  if (future != nullptr && (future != rows || !rows->covariates.empty())) layers.push_back(*future);
+  if (rows == nullptr || !run.job.options.panel.aggregate) {
+    return KeptRows::overlay(layers, run.history).after(run.history);
+  }
+  layers.push_back(*rows);
+  return KeptRows::overlay(layers, run.history);
+}
+
+Run finished(RunState run, const Rows* rows, const Rows* future) {
+  run.kept = rows_to_keep(run, rows, future);
+  return Run(std::make_shared<RunState>(std::move(run)));
+}
+
+}  // namespace
+
+Time last_time_of(const Panel& panel) {
+  Time last = panel.last_time(0);
+  for (std::size_t i = 1; i < panel.n_series(); ++i) last = std::max(last, panel.last_time(i));
+  return last;
+}
+
+Census census_of(const RunState& run, const Share& whole) {
+  Census census;
+  for (const Block& block : run.blocks)
+    census.add(block.census(whole.select(block.positions), run.job));
+  return census;
+}
+
+Panel without_found_season(const Panel& history, const Job& job) {
+  return job.setup.was_searched ? history.with_season(1) : history;
+}
+
 RunState run_job(const Panel& history, const RunOptions& options, const RunExtras& extras,
-                 Notes notes, bool issues) {
+                 Notes notes, bool issues, Time clock) {
   const ThreadLimit limit(checked(options).threads);
   require(history.n_series() > 0, "the panel has no series");
   history.require_length(1, "a forecast");
@@ -73,6 +105,7 @@ RunState run_job(const Panel& history, const RunOptions& options, const RunExtra
                .groups = groups_of(history, extras.groups),
                .notes = std::move(notes)};
   Job& job = run.job;
+  job.clock = clock;
   Share whole{fill_covariate_gaps(run.history, job.setup.flags, run.notes), {}, run.groups};
   if (issues) whole.future = outlook_of(whole.panel, extras.future, job);
   std::optional<BacktestTable> kept;
@@ -93,14 +126,10 @@ RunState run_job(const Panel& history, const RunOptions& options, const RunExtra
 
   run.leaderboard = standings.board();
   if (kept) run.backtests = kept->table();
-  for (std::size_t k = 0; k < run.blocks.size() && issues; ++k) {
-    run.census.add(run.blocks[k].census(whole.select(run.blocks[k].positions), job));
-  }
+  if (issues) run.census = census_of(run, whole);
   report_progress("Done", 1);
   return run;
 }
-
-}  // namespace
 
 Run::Run(std::shared_ptr<const RunState> state) : state_(std::move(state)) {}
 
@@ -108,13 +137,14 @@ Table Run::backtests() const {
   if (state_->backtests) return *state_->backtests;
   RunOptions keeping = options();
   keeping.save_backtests = true;
-  const Panel given = state_->job.setup.was_searched ? history().with_season(1) : history();
+  const Panel given = without_found_season(history(), state_->job);
   return run_job(given, keeping, {}, {}, false).backtests.value_or(Table());
 }
 
 Run run_forecast(const Panel& history, const RunOptions& options, const RunExtras& extras,
                  Notes notes) {
-  return Run(std::make_shared<RunState>(run_job(history, options, extras, std::move(notes), true)));
+  return finished(run_job(history, options, extras, std::move(notes), true), nullptr,
+                  extras.future);
 }
 
 Run run_forecast(const Rows& rows, const RunOptions& options, RunExtras extras) {
@@ -122,7 +152,7 @@ Run run_forecast(const Rows& rows, const RunOptions& options, RunExtras extras) 
   Notes notes;
   const Panel panel = make_panel(rows, options.panel, notes);
   if (extras.future == nullptr) extras.future = &rows;
-  return run_forecast(panel, options, extras, std::move(notes));
+  return finished(run_job(panel, options, extras, std::move(notes), true), &rows, extras.future);
 }
 
 }  // namespace forepanel

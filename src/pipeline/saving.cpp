@@ -16,6 +16,8 @@ struct GlobalRecord {
 
   static void fields(auto& self, auto&& visit) {
     visit("tally", self.run.tally);
+    visit("latest_update", self.run.latest_update);
+    visit("is_fresh", self.run.is_fresh);
     visit("census", self.run.census);
     visit("leaderboard", self.run.leaderboard);
   }
@@ -26,11 +28,13 @@ struct RowsRecord {
   PanelData history;
   std::vector<std::string> groups;
   Notes notes;
+  KeptRows kept;
 
   static void fields(auto& self, auto&& visit) {
     visit("history", self.history);
     visit("groups", self.groups);
     visit("notes", self.notes);
+    visit("kept", self.kept);
   }
 };
 
@@ -47,7 +51,7 @@ Saved Run::save() const {
   parallel_for(saved.series.size(), [&](std::size_t k) {
     Writer writer;
     if (k == 0) {
-      writer.write(RowsRecord{run.history.copy_data(), run.groups, run.notes});
+      writer.write(RowsRecord{run.history.copy_data(), run.groups, run.notes, run.kept});
     } else {
       run.blocks[k - 1].save(writer);
     }
@@ -64,7 +68,8 @@ Run Run::load(const Saved& saved) {
   auto run = std::make_shared<RunState>(RunState{.job = Job::load(global),
                                                  .history = Panel(std::move(rows.history)),
                                                  .groups = std::move(rows.groups),
-                                                 .notes = std::move(rows.notes)});
+                                                 .notes = std::move(rows.notes),
+                                                 .kept = std::move(rows.kept)});
   GlobalRecord<RunState&> record{*run};
   global.read(record);
   run->blocks.resize(saved.series.size() - 1);
@@ -75,7 +80,8 @@ Run Run::load(const Saved& saved) {
   std::size_t n_tracks = 0;
   for (const Block& block : run->blocks) n_tracks += block.tracks.size();
   const std::size_t n_series = run->history.n_series();
-  require_intact(n_tracks == n_series && std::ranges::count(run->tracks(), nullptr) == 0 &&
+  require_intact(n_tracks == n_series && run->kept.is_intact() &&
+                 std::ranges::count(run->tracks(), nullptr) == 0 &&
                  run->groups.size() == (run->job.group_columns.empty() ? 0 : n_series) &&
                  run->census.weights.size() == run->job.setup.members.size());
   return Run(std::move(run));

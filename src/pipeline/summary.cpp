@@ -1,8 +1,10 @@
 // What a run says about itself: its summary and its notes.
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include "pipeline/drift.hpp"
 #include "pipeline/state.hpp"
 
 namespace forepanel {
@@ -17,6 +19,7 @@ double mean_weight(const Census& census, std::size_t member) {
 
 void note_panel(const RunState& run, Notes& notes) {
   const Job& job = run.job;
+  note_drift(run.tally, job.coverages(), notes);
   if (job.setup.plan.horizon < job.horizon()) {
     notes.push_back({"", "short_backtest",
                      concat("The series are short, so the backtests cover ", job.setup.plan.horizon,
@@ -89,8 +92,21 @@ Value Run::summary() const {
                      {"weights", std::move(weights)},
                      {"choices", Value::list_of(setup.choices)},
                      {"group_cols", Value::list_of(job.group_columns)}};
-  for (const char* name : {"horizon", "level", "preset", "total_steps"}) {
+  Value::Map roles;
+  for (std::size_t c = 0; c < history().n_covariates(); ++c) {
+    constexpr std::array names = {"static", "known_future", "historical"};
+    roles.emplace_back(history().covariate_name(c),
+                       names.at(static_cast<std::size_t>(history().covariate_role(c))));
+  }
+  summary.emplace_back("covariates", std::move(roles));
+  for (const char* name : {"horizon", "level", "preset", "total_steps", "save_backtests"}) {
     summary.emplace_back(name, *options.find(name));
+  }
+  if (const auto& counts = state_->latest_update) {
+    Value::Map update{{"was_refitted", state_->is_fresh}};
+    UpdateCounts::fields(*counts,
+                         [&](const char* name, auto count) { update.emplace_back(name, count); });
+    summary.emplace_back("update", std::move(update));
   }
   return summary;
 }

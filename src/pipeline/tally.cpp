@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
+#include <iterator>
+#include <set>
 
 #include "forepanel/core/array.hpp"
 #include "forepanel/core/text.hpp"
@@ -80,6 +81,20 @@ void GroupStep::add(const GroupStep& other) {
 void add_steps(std::vector<GroupStep>& sums, std::span<const GroupStep> terms) {
   sums.resize(std::max(sums.size(), terms.size()));
   for (std::size_t h = 0; h < terms.size(); ++h) sums[h].add(terms[h]);
+}
+
+void Tally::forget_oldest() {
+  constexpr std::ptrdiff_t most_times = 5000;
+  constexpr std::ptrdiff_t most_origins = 100;
+  const auto issued = by_time.lower_bound({Source::issued, INT64_MIN});
+  if (std::distance(issued, by_time.end()) > most_times) {
+    by_time.erase(issued, std::prev(by_time.end(), most_times));
+  }
+  std::set<Time> clocks;
+  for (const auto& [key, steps] : group_errors) clocks.insert(key.second);
+  if (std::ssize(clocks) <= most_origins) return;
+  const Time oldest = *std::prev(clocks.end(), most_origins);
+  std::erase_if(group_errors, [&](const auto& entry) { return entry.first.second < oldest; });
 }
 
 void Tally::add(const Tally& other) {

@@ -80,6 +80,9 @@ struct Tally {
 
   void add(const Tally& other);
 
+  /// Bounds what a long life of updates leaves behind.
+  void forget_oldest();
+
   static void fields(auto& self, auto&& visit) {
     visit("by_step", self.by_step);
     visit("by_time", self.by_time);

@@ -67,6 +67,19 @@ class Run {
   /// bounds, named as in `forecast`. Unless they were kept, the backtests are run again.
   [[nodiscard]] Table backtests() const;
 
+  /// The run after `rows`: further actuals, in the form of those that it began with.
+  ///
+  /// It scores the forecasts that were issued, moves the models and the calibration on, and
+  /// forecasts the series that changed. Rows that it holds already are ignored, and changed ones
+  /// restate the past. With `refit` the whole job runs again, and keeps the scores. If nothing is
+  /// new, the result `is` this run.
+  /// @throws Error with code `invalid_data` if all rows together do not form a panel.
+  [[nodiscard]] Run update(const Rows& rows, const RunExtras& extras = {},
+                           bool refit = false) const;
+
+  /// Whether the two are copies of one run.
+  [[nodiscard]] bool is(const Run& other) const { return state_ == other.state_; }
+
   [[nodiscard]] Saved save() const;
   [[nodiscard]] static Run load(const Saved& saved);
 

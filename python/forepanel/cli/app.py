@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import forepanel
-from forepanel.cli import compare, forecast, reserve, validate
+from forepanel.cli import compare, forecast, reserve, update, validate
 from forepanel.cli.flags import respell
 from forepanel.cli.terminal import printable
 from forepanel.errors import ForepanelError
@@ -24,6 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("forecast")(forecast.command)
+app.command("update")(update.command)
 app.command("compare")(compare.command)
 app.command("reserve")(reserve.command)
 app.command("validate")(validate.command)

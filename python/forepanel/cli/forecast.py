@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,8 +11,9 @@ import forepanel
 from forepanel import _core
 from forepanel.cli import source
 from forepanel.cli.board import show_board
-from forepanel.cli.flags import described, given_options, respell, split_list, with_flags
+from forepanel.cli.flags import described, given_options, split_list, with_flags
 from forepanel.cli.folder import OutputFolder
+from forepanel.cli.run_files import run_files, show_outcome, write_run
 from forepanel.cli.terminal import count_of, progress_bar, show_facts
 from forepanel.errors import OptionError
 
@@ -24,16 +24,6 @@ if TYPE_CHECKING:
     from forepanel.run import Run
 
 _OPTIONS = _core.run_options()
-
-_FILES = {
-    "forecast.csv": b"forecast-median",
-    "leaderboard.csv": b"scaled_crps",
-    "notes.csv": b"code,message",
-    "report.html": b'<meta name="generator" content="forepanel">',
-    "run.fpl": b"\x89FPL",
-}
-_EXTRA_FILES = {"totals.csv": b"steps,n_series,forecast", "backtests.csv": b"-median"}
-_NOTE_KINDS_SHOWN = 5
 
 
 @with_flags(_OPTIONS)
@@ -71,11 +61,10 @@ def command(
 
     options = given_options(_OPTIONS, {"horizon": horizon, **flags})
     groups = split_list(group_cols)
-    wanted = {
-        "totals.csv": groups or options.get("total_steps"),
-        "backtests.csv": options.get("save_backtests"),
-    }
-    files = _FILES | {name: mark for name, mark in _EXTRA_FILES.items() if wanted[name]}
+    files = run_files(
+        has_totals=bool(groups or options.get("total_steps")),
+        has_backtests=bool(options.get("save_backtests")),
+    )
     folder = OutputFolder(out, files, source=file)
     formats = {"encoding": encoding, "date_format": date_format, "decimal": decimal}
     known, past = split_list(known_future), split_list(historical)
@@ -106,42 +95,10 @@ def command(
             progress=report,
             **options,
         )
+        run._reading = formats
         report("writing", 1)
-        notes = _write(folder, run, table, set(context.params), files)
+        notes = write_run(folder, run, table, set(context.params), files)
     _show(run, table, notes, f"{', '.join(files)} in {out}")
-
-
-def _write(
-    folder: OutputFolder, run: Run, table: Table, flags: set[str], files: Container[str]
-) -> pl.DataFrame:
-    """Write the run's files, and return its notes together with those on the files."""
-    import polars as pl
-
-    from forepanel._files.writing import holds_formulas, write_csv
-    from forepanel.report import render
-
-    own = list(table.notes)
-    if holds_formulas(run.forecast):
-        message = "text that a spreadsheet would run as a formula is written after an apostrophe"
-        own.append(("cells_escaped", message))
-    notes = run.notes.cast(pl.String)
-    on_files = pl.DataFrame([(None, *note) for note in own], schema=notes.schema, orient="row")
-    notes = pl.concat([on_files, notes])
-    as_flags = {text: respell(text, flags) for text in notes["message"].unique()}
-    notes = notes.with_columns(pl.col("message").replace(as_flags))
-
-    with folder.writing(_EXTRA_FILES) as staging:
-        write_csv(run.forecast, staging / "forecast.csv")
-        write_csv(run.leaderboard, staging / "leaderboard.csv")
-        write_csv(notes, staging / "notes.csv")
-        if "totals.csv" in files:
-            write_csv(run.totals, staging / "totals.csv")
-        if "backtests.csv" in files:
-            write_csv(run.backtests, staging / "backtests.csv")
-        page = render(run, own, lambda text: respell(text, flags))
-        (staging / "report.html").write_bytes(page.encode())
-        run.save(staging / "run.fpl")
-    return notes
 
 
 def _show(run: Run, table: Table, notes: pl.DataFrame, written: str) -> None:
@@ -159,24 +116,7 @@ def _show(run: Run, table: Table, notes: pl.DataFrame, written: str) -> None:
     ]
     show_facts(facts)
     show_board(run.leaderboard)
-
-    weights = sorted(summary["weights"].items(), key=lambda item: -item[1])
-    blend = ", ".join(f"{weight:.0%} {name}" for name, weight in weights if weight >= 0.005)
-    show_facts([("Forecast", blend), *_coverage(run), *_note_kinds(notes), ("Wrote", written)])
-
-
-def _coverage(run: Run) -> list[tuple[str, str]]:
-    """How often the bounds held, in the backtests and since they were issued."""
-    lines = []
-    for row in run.scores().iter_rows(named=True):
-        shares = [
-            f"{share:.0%} for {name.removeprefix('coverage_')}%"
-            for name, share in row.items()
-            if name.startswith("coverage_")
-        ]
-        when = "in the backtests" if row["source"] == "backtest" else "since they were issued"
-        lines += [("Covered", f"{', '.join(shares)} {when}")] if shares else []
-    return lines
+    show_outcome(run, notes, written)
 
 
 def _unused(table: Table) -> list[tuple[str, str]]:
@@ -193,17 +133,3 @@ def _unused(table: Table) -> list[tuple[str, str]]:
             use = "--time-col" if dtype.is_temporal() else "--id-col"
         by_flag.setdefault(use, []).append(name)
     return [("Unused", f"{listed(names)} (use with {use})") for use, names in by_flag.items()]
-
-
-def _note_kinds(notes: pl.DataFrame) -> list[tuple[str, str]]:
-    """The first note of each kind."""
-    kinds = notes.partition_by("code", maintain_order=True)
-    lines = []
-    for kind in kinds[:_NOTE_KINDS_SHOWN]:
-        series, _, message = kind.row(0)
-        whose = "" if series is None else f"{series!r}: "
-        more = f" ({len(kind) - 1:,} more of this kind)" if len(kind) > 1 else ""
-        lines.append(("Note", whose + message + more))
-    if hidden := sum(map(len, kinds[_NOTE_KINDS_SHOWN:])):
-        lines.append(("Note", f"{hidden:,} more in notes.csv"))
-    return lines

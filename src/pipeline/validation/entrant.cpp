@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "forepanel/models/lanes/donors.hpp"
+#include "forepanel/models/neural/backends.hpp"
 #include "forepanel/models/registry.hpp"
 
 namespace forepanel::validation {
@@ -83,7 +84,7 @@ Value::Map Entrant::describe() const {
   return {{"class", std::string(entry->class_name)},
           {"seeds", std::move(seeds)},
           {"backend", backend != nullptr ? *backend : Value("cpu")},
-          {"backends_available", Value::List{"cpu"}}};
+          {"backends_available", Value::list_of(available_backends())}};
 }
 
 Outing score_fold(const Model& model, const Fold& fold, std::span<Tally> steps) {

@@ -1,0 +1,112 @@
+"""What `forecast` and `update` write to a run's folder, and say about it."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import TYPE_CHECKING
+
+from forepanel.cli.flags import respell
+from forepanel.cli.terminal import show_facts
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from forepanel._files import Table
+    from forepanel.cli.folder import OutputFolder
+    from forepanel.run import Run
+
+_FILES = {
+    "forecast.csv": b"forecast-median",
+    "leaderboard.csv": b"scaled_crps",
+    "scores.csv": b"n_cells,mase,bias",
+    "notes.csv": b"code,message",
+    "report.html": b'<meta name="generator" content="forepanel">',
+    "run.fpl": b"\x89FPL",
+}
+_EXTRA_FILES = {"totals.csv": b"steps,n_series,forecast", "backtests.csv": b"-median"}
+_NOTE_KINDS_SHOWN = 5
+
+
+def run_files(*, has_totals: bool, has_backtests: bool) -> dict[str, bytes]:
+    """The name of each file, and the bytes that tell it from a user's own."""
+    wanted = {"totals.csv": has_totals, "backtests.csv": has_backtests}
+    return _FILES | {name: mark for name, mark in _EXTRA_FILES.items() if wanted[name]}
+
+
+def write_run(
+    folder: OutputFolder,
+    run: Run,
+    table: Table,
+    flags: set[str],
+    files: Container[str],
+    kept: Container[str] = (),
+) -> pl.DataFrame:
+    """Write the run's files, and return its notes together with those on the files.
+
+    Other files of an earlier run are removed, but for those to be `kept`.
+    """
+    import polars as pl
+
+    from forepanel._files.writing import holds_formulas, write_csv
+    from forepanel.report import render
+
+    own = list(table.notes)
+    if holds_formulas(run.forecast):
+        message = "text that a spreadsheet would run as a formula is written after an apostrophe"
+        own.append(("cells_escaped", message))
+    notes = run.notes.cast(pl.String)
+    on_files = pl.DataFrame([(None, *note) for note in own], schema=notes.schema, orient="row")
+    notes = pl.concat([on_files, notes])
+    as_flags = {text: respell(text, flags) for text in notes["message"].unique()}
+    notes = notes.with_columns(pl.col("message").replace(as_flags))
+
+    with folder.writing(
+        {name: mark for name, mark in _EXTRA_FILES.items() if name not in kept}
+    ) as staging:
+        write_csv(run.forecast, staging / "forecast.csv")
+        write_csv(run.leaderboard, staging / "leaderboard.csv")
+        write_csv(run.scores("time"), staging / "scores.csv")
+        write_csv(notes, staging / "notes.csv")
+        if "totals.csv" in files:
+            write_csv(run.totals, staging / "totals.csv")
+        if "backtests.csv" in files:
+            write_csv(run.backtests, staging / "backtests.csv")
+        page = render(run, own, lambda text: respell(text, flags))
+        (staging / "report.html").write_bytes(page.encode())
+        run.save(staging / "run.fpl")
+    return notes
+
+
+def show_outcome(run: Run, notes: pl.DataFrame, written: str) -> None:
+    """Print the weights, the coverage, the first notes and what was written."""
+    weights = sorted(run.summary["weights"].items(), key=lambda item: -item[1])
+    blend = ", ".join(f"{weight:.0%} {name}" for name, weight in weights if weight >= 0.005)
+    show_facts([("Forecast", blend), *_coverage(run), *_note_kinds(notes), ("Wrote", written)])
+
+
+def _coverage(run: Run) -> list[tuple[str, str]]:
+    """How often the bounds held, in the backtests and since they were issued."""
+    lines = []
+    for row in run.scores().iter_rows(named=True):
+        shares = [
+            f"{share:.0%} for {name.removeprefix('coverage_')}%"
+            for name, share in row.items()
+            if name.startswith("coverage_")
+        ]
+        when = "in the backtests" if row["source"] == "backtest" else "since they were issued"
+        lines += [("Covered", f"{', '.join(shares)} {when}")] if shares else []
+    return lines
+
+
+def _note_kinds(notes: pl.DataFrame) -> list[tuple[str, str]]:
+    """The first note of each kind."""
+    kinds = notes.partition_by("code", maintain_order=True)
+    lines = []
+    for kind in kinds[:_NOTE_KINDS_SHOWN]:
+        series, _, message = kind.row(0)
+        whose = "" if series is None else f"{series!r}: "
+        more = f" ({len(kind) - 1:,} more of this kind)" if len(kind) > 1 else ""
+        lines.append(("Note", whose + message + more))
+    if hidden := sum(map(len, kinds[_NOTE_KINDS_SHOWN:])):
+        lines.append(("Note", f"{hidden:,} more in notes.csv"))
+    return lines

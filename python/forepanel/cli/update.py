@@ -1,0 +1,121 @@
+"""`forepanel update`: new actuals into a run's folder."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from forepanel import _core
+from forepanel.cli import source
+from forepanel.cli.flags import described
+from forepanel.cli.folder import OutputFolder
+from forepanel.cli.run_files import run_files, show_outcome, write_run
+from forepanel.cli.terminal import count_of, progress_bar, show_facts
+from forepanel.errors import DataError, OptionError
+from forepanel.run import Run
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from forepanel._files import Table
+
+
+def command(
+    context: typer.Context,
+    run: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `forecast` wrote.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="New actuals; they may overlap the old ones.")
+    ],
+    *,
+    future: Annotated[
+        Path | None, described("FILE", "Further values of the known-future columns.")
+    ] = None,
+    refit: Annotated[
+        bool, typer.Option("--refit", help="Run the whole job again on all rows.")
+    ] = False,
+    date_format: source.DateFormat = None,
+    decimal: source.Decimal = None,
+    encoding: source.Encoding = None,
+) -> None:
+    """Append actuals to a run, score what it issued, and forecast again in its folder.
+
+    The run's columns, formats and options still hold. It is safe to repeat.
+    """
+    if not (run / "run.fpl").is_file():
+        raise DataError(f"{run} holds no run.fpl; give the folder that `forepanel forecast` wrote")
+    given = {"encoding": encoding, "date_format": date_format, "decimal": decimal}
+    with OutputFolder(run, {}, file, "DIR").locked(), progress_bar() as report:
+        report("reading", 0)
+        before = _load(run / "run.fpl")
+        formats = before._reading | {name: value for name, value in given.items() if value}
+        table, after = _update(before, file, future, formats, refit=refit, report=report)
+        if after is not before:
+            report("writing", 1)
+            summary = after.summary
+            files = run_files(
+                has_totals=bool(summary["group_cols"] or summary["total_steps"]),
+                has_backtests=refit and summary["save_backtests"],
+            )
+            folder = OutputFolder(run, files, file, "DIR")
+            kept = () if refit else ("backtests.csv",)  # They still match the leaderboard.
+            notes = write_run(folder, after, table, set(context.params), files, kept)
+    if after is before:
+        show_facts([("Update", f"nothing in {file} is new, so {run} is unchanged")])
+        return
+    show_facts(_facts(after))
+    show_outcome(after, notes, f"{', '.join(files)} in {run}")
+
+
+def _load(path: Path) -> Run:
+    """The run with Polars frames, whatever kind it was saved with."""
+    run = Run._from_saved(_core.Saved.read(path))
+    run._labels = replace(run._labels, backend="polars")
+    return run
+
+
+def _update(
+    run: Run,
+    file: Path,
+    future: Path | None,
+    formats: dict[str, str | None],
+    *,
+    refit: bool,
+    report: Callable[[str, float], None],
+) -> tuple[Table, Run]:
+    from forepanel._files import read_future, read_table
+
+    summary = run.summary
+    known = [name for name, role in summary["covariates"].items() if role == "known_future"]
+    if future and not known:
+        raise OptionError("the run has no known-future columns, so it cannot use `future`")
+    columns = run.columns
+    table = read_table(
+        file,
+        id_col=columns.id,
+        time_col=columns.time,
+        target_col=columns.target,
+        numeric=list(summary["covariates"]),
+        labels=summary["group_cols"],
+        **formats,
+    )
+    ahead = read_future(future, run.columns, known, **formats) if future else None
+    return table, run.update(table.frame, future=ahead, refit=refit, progress=report)
+
+
+def _facts(run: Run) -> list[tuple[str, str]]:
+    summary = run.summary
+    update = summary["update"]
+    changes = [count_of(update["n_new_rows"], "new row")]
+    if update["n_new_series"]:
+        changes.append(f"{update['n_new_series']:,} new series")
+    if update["n_restated_series"]:
+        rows = count_of(update["n_restated_rows"], "row")
+        changes.append(f"{rows} restated in {update['n_restated_series']:,} series")
+    return [
+        ("Update", ", ".join(changes)),
+        ("Data", f"{summary['n_series']:,} series up to {summary['last_time']}"),
+        ("Models", "fitted again" if update["was_refitted"] else "moved on without a refit"),
+    ]

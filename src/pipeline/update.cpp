@@ -1,0 +1,152 @@
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "forepanel/core/parallel.hpp"
+#include "pipeline/advance.hpp"
+#include "pipeline/covariate_gaps.hpp"
+#include "pipeline/groups.hpp"
+#include "pipeline/outlook.hpp"
+#include "pipeline/state.hpp"
+
+namespace forepanel {
+namespace {
+
+/// All rows of a run, old and new.
+struct Merged {
+  KeptRows rows;
+  Panel history;
+  Notes notes;
+};
+
+/// A column that was left out of the file would silently keep its last value.
+void require_historical_columns(const Panel& history, const Rows& rows) {
+  for (std::size_t c = 0; c < history.n_covariates(); ++c) {
+    const std::string& name = history.covariate_name(c);
+    if (history.covariate_role(c) != Role::historical ||
+        std::ranges::find(rows.covariates, name, &Rows::Extra::name) != rows.covariates.end()) {
+      continue;
+    }
+    fail(ErrorCode::invalid_data, "the run reads the column '", name, "', which the new rows lack");
+  }
+}
+
+/// Builds the panel from all rows at once, so that every policy acts as in a fresh run.
+Merged merge(const RunState& run, const Rows& rows, const Rows* future) {
+  require_historical_columns(run.history, rows);
+  const PanelOptions& options = run.job.options.panel;
+  const KeptRows past = options.aggregate ? KeptRows() : KeptRows::of(run.history);
+  std::vector<Rows> layers = {run.kept.view(), past.view(), rows};
+  if (future != nullptr) {
+    // A plan overrules an older one, but not what happened, and it holds no outcomes.
+    Rows plan = *future;
+    plan.values = {};
+    layers.insert(layers.begin() + 1, std::move(plan));
+  }
+  KeptRows all = KeptRows::overlay(layers, run.history);
+  Notes notes;
+  Panel history = make_panel_on(run.job.calendar, all.view(), options, notes);
+  if (future != nullptr || !run.kept.times.empty()) {
+    std::erase_if(notes, [](const Note& note) {
+      return note.code == "empty_ends" || note.code == "no_values";
+    });
+  }
+  static_cast<void>(checked_horizon(run.job.options.horizon,
+                                    history.n_series() * (4 + 2 * run.job.options.level.size())));
+  return {std::move(all), std::move(history), std::move(notes)};
+}
+
+std::vector<std::string> regroup(const RunState& before, const Panel& history,
+                                 const Changes& changes, const Groups* groups) {
+  if (before.groups.empty()) return {};
+  require(groups == nullptr || groups->columns == before.job.group_columns,
+          "the run is grouped by ", list_items(before.job.group_columns));
+  std::vector<std::string> known(history.n_series());
+  for (std::size_t i = 0; i < known.size(); ++i) {
+    if (const auto old = changes.series[i].before) known[i] = before.groups[*old];
+  }
+  return groups_of(history, groups, std::move(known));
+}
+
+void advance_all(RunState& run, const Advance& advance) {
+  run.blocks = regrouped(std::move(run.blocks), advance, run.job, true);
+  run.tally.add(advance_teaching(run.blocks[0], run.job, last_time_of(run.history), advance));
+  std::mutex mutex;
+  parallel_for(run.blocks.size() - 1, [&](std::size_t k) {
+    const Tally tally = advance_block(run.blocks[k + 1], run.job, advance);
+    const std::scoped_lock lock(mutex);
+    run.tally.add(tally);
+  });
+  run.tally.forget_oldest();
+  run.census = census_of(run, advance.whole);
+}
+
+/// Hands the record of what `before` issued, and its open forecasts, to a fresh run of its rows.
+void keep_issued(const RunState& before, RunState& fresh) {
+  for (const auto marks : {&Tally::by_step, &Tally::by_time}) {
+    const auto& old = before.tally.*marks;
+    (fresh.tally.*marks).insert(old.lower_bound({Source::issued, INT64_MIN}), old.end());
+  }
+  const std::vector<const Track*> tracks = before.tracks();
+  for (Block& block : fresh.blocks) {
+    for (std::size_t k = 0; k < block.tracks.size(); ++k) {
+      const Track& old = *tracks[block.positions[k]];
+      Track& track = block.tracks[k];
+      track.since_issue = old.since_issue;
+      track.open.insert(track.open.begin(), old.open.begin(), old.open.end() - 1);
+      // They are still scored, but their models are no longer the job's.
+      for (OpenForecast& open : std::span(track.open).first(old.open.size() - 1)) {
+        open.offsets = {};
+        open.signs = {};
+      }
+    }
+  }
+}
+
+RunState refitted(const RunState& run, const Rows& future, Notes notes) {
+  const Job& job = run.job;
+  const Groups groups = groups_table(run.history, job.group_columns, run.groups);
+  RunState fresh = run_job(without_found_season(run.history, job), job.options, {&future, &groups},
+                           std::move(notes), true, job.clock);
+  keep_issued(run, fresh);
+  fresh.kept = run.kept;
+  fresh.latest_update = run.latest_update;
+  return fresh;
+}
+
+}  // namespace
+
+Run Run::update(const Rows& rows, const RunExtras& extras, bool refit) const {
+  const RunState& before = *state_;
+  const ThreadLimit limit(options().threads);
+  report_progress("Merging", 0);
+  auto [all, history, notes] = merge(before, rows, extras.future);
+  Changes changes = Changes::between(before.history, history);
+  KeptRows kept = options().panel.aggregate ? all : all.after(history);
+  const bool has_new_future = !kept.is_same(before.kept);
+  std::vector<std::string> groups = regroup(before, history, changes, extras.groups);
+  if (!changes.counts.any() && !has_new_future && (!refit || before.is_fresh)) return *this;
+
+  RunState run{.job = before.job,
+               .history = history,
+               .groups = std::move(groups),
+               .blocks = before.blocks,
+               .notes = notes,
+               .kept = std::move(kept),
+               .latest_update = changes.counts,
+               .is_fresh = false,
+               .tally = before.tally,
+               .leaderboard = before.leaderboard};
+  std::ranges::move(changes.notes, std::back_inserter(run.notes));
+  Share whole{fill_covariate_gaps(history, run.job.setup.flags, run.notes), {}, run.groups};
+  const Rows future = all.view();
+  Job moved{.options = options(), .calendar = run.job.calendar, .last = last_time_of(history)};
+  whole.future = outlook_of(whole.panel, &future, moved);
+  report_progress("Updating", 0);
+  advance_all(run, {whole, changes.series, has_new_future});
+  if (refit) run = refitted(run, future, std::move(notes));
+  report_progress("Done", 1);
+  return Run(std::make_shared<RunState>(std::move(run)));
+}
+
+}  // namespace forepanel

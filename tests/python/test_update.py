@@ -1,0 +1,267 @@
+"""Appending actuals to a run."""
+
+import pickle
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+import forepanel as fp
+from forepanel.cli.app import run as command
+
+START = date(2024, 1, 1)
+QUICK = {"models": ["theta", "naive", "pooled_smoothing"]}
+TABLES = ("forecast", "totals", "weights", "notes", "leaderboard")
+
+
+def day(n):
+    return START + timedelta(n)
+
+
+def daily(values):
+    n_series, length = values.shape
+    days = pl.date_range(START, day(length - 1), eager=True)
+    ids = np.repeat([f"s{i:04}" for i in range(n_series)], length)
+    return pl.DataFrame({"sku": ids, "day": pl.concat([days] * n_series), "y": values.ravel()})
+
+
+def days(df, first, end):
+    return df.filter(pl.col("day").is_between(day(first), day(end), closed="left"))
+
+
+@pytest.fixture(scope="module")
+def sales():
+    return daily(100 + np.random.default_rng(0).normal(size=(12, 120)).cumsum(axis=1))
+
+
+@pytest.fixture(scope="module")
+def run(sales):
+    return fp.forecast(days(sales, 0, 100), 5, total_steps=3, **QUICK)
+
+
+def assert_same(a, b):
+    for table in TABLES:
+        assert getattr(a, table).equals(getattr(b, table)), table
+    assert a.scores("time").equals(b.scores("time"))
+
+
+def test_models_advance_as_they_do_alone(sales):
+    run = fp.forecast(days(sales, 0, 100), 5, models=["ets"]).update(days(sales, 100, 107))
+    alone = fp.model("ets").fit(days(sales, 0, 100)).advance(days(sales, 100, 107)).predict(5)
+    assert run.forecast["day"].equals(alone["day"])
+    np.testing.assert_allclose(run.forecast["forecast"], alone["forecast"])
+    refitted = fp.model("ets").fit(days(sales, 0, 107)).predict(5)
+    assert not np.allclose(run.forecast["forecast"], refitted["forecast"], rtol=1e-9)
+
+
+def test_the_forecasts_that_were_issued_are_scored(sales, run):
+    issued = []
+    for first in range(100, 112, 2):
+        issued.append(run.forecast)
+        run = run.update(days(sales, first, first + 2))
+    rows = pl.concat(issued).join(days(sales, 100, 112), on=["sku", "day"])
+    scores = run.scores().filter(source="issued").row(0, named=True)
+    assert scores["n_cells"] == len(rows)
+    assert scores["bias"] == pytest.approx(rows["forecast"].sum() / rows["y"].sum() - 1)
+    held = rows["y"].is_between(rows["forecast-lo-80"], rows["forecast-hi-80"])
+    assert scores["coverage_80"] == held.mean()
+    assert run.scores("time").filter(source="issued")["day"].to_list() == list(
+        map(day, range(100, 112))
+    )
+    assert run.summary["update"]["n_new_rows"] == 24
+    assert "drift" not in run.notes["code"]
+
+
+def test_an_update_is_safe_to_retry(sales, run):
+    assert run.update(days(sales, 90, 100)) is run
+    assert run.update(sales.clear()) is run
+    assert run.update(days(sales, 90, 100), refit=True) is run
+    once = run.update(days(sales, 100, 107))
+    assert once.update(days(sales, 100, 107)) is once
+    assert_same(run.update(days(sales, 0, 107).reverse()), once)
+    assert_same(pickle.loads(pickle.dumps(run)).update(days(sales, 100, 107)), once)
+    assert run.forecast["day"].min() == day(100)
+
+
+def test_an_empty_cell_erases_nothing(sales, run):
+    assert run.update(days(sales, 95, 100).with_columns(y=pl.lit(None, pl.Float64))) is run
+
+
+def test_changed_rows_restate_their_series_alone(sales, run):
+    change = days(sales, 98, 100).filter(sku="s0003").with_columns(y=pl.col("y") + 50)
+    after = run.update(change)
+    is_own = pl.col("sku") == "s0003"
+    assert after.forecast.filter(~is_own).equals(run.forecast.filter(~is_own))
+    assert (
+        after.forecast.filter(is_own)["forecast"][0]
+        > run.forecast.filter(is_own)["forecast"][0] + 20
+    )
+    note = after.notes.filter(code="restated").row(0)
+    assert note[0] == "s0003"
+    assert "2 rows, the first at 2024-04-08" in note[2]
+
+
+def test_older_rows_may_arrive_late(sales):
+    run = fp.forecast(days(sales, 30, 100), 5, **QUICK).update(days(sales, 0, 103))
+    assert run.summary["n_rows"] == 12 * 103
+    assert run.scores().filter(source="issued")["mase"].item() < 1
+
+
+def test_series_come_and_go(sales, run):
+    new = days(sales, 101, 104).filter(sku="s0001").with_columns(sku=pl.lit("s0001b"))
+    after = run.update(pl.concat([days(sales, 100, 104).filter(pl.col("sku") != "s0000"), new]))
+    starts = dict(after.forecast.group_by("sku", maintain_order=True).agg(pl.min("day")).rows())
+    assert list(starts)[:4] == ["s0000", "s0001", "s0001b", "s0002"]
+    assert (starts["s0000"], starts["s0001b"]) == (day(100), day(104))
+    assert after.forecast.head(5).equals(run.forecast.head(5))
+    assert {("s0000", "stale"), ("s0001b", "new_series")} <= set(after.notes["id", "code"].rows())
+    assert np.isfinite(after.forecast.drop("sku", "day").to_numpy()).all()
+
+    late = after.update(days(sales, 100, 104))
+    assert late.forecast["day"].min() == day(104)
+    assert "stale" not in late.notes["code"]
+
+
+def test_a_sales_extract_is_filled_to_the_new_last_date():
+    sold = daily(np.random.default_rng(1).poisson(0.3, (8, 70))).filter(pl.col("y") > 0)
+    run = fp.forecast(days(sold, 0, 60), 3, gaps="zero", **QUICK)
+    after = run.update(days(sold, 60, 70).filter(sku="s0002"))
+    last = sold.filter(sku="s0002")["day"].max()
+    assert set(after.forecast["day"]) == {last + timedelta(k) for k in (1, 2, 3)}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda rows: days(rows, 102, 104), "gap: no value on 2024-04-10"),
+        (lambda rows: pl.concat([rows, rows.head(1)]), "duplicate rows on 2024-04-10"),
+        (lambda rows: rows.with_columns(day=pl.int_range(pl.len())), "same kind of time"),
+        (lambda rows: rows.drop("y"), "no column 'y'"),
+    ],
+)
+def test_bad_rows_are_refused(sales, run, spoil, message):
+    with pytest.raises(fp.DataError, match=message):
+        run.update(spoil(days(sales, 100, 104)))
+
+
+def test_a_refit_is_a_fresh_run_that_keeps_the_scores(sales, run):
+    moved = run.update(days(sales, 100, 102))
+    refitted = moved.update(days(sales, 102, 104), refit=True)
+    fresh = fp.forecast(days(sales, 0, 104), 5, total_steps=3, **QUICK)
+    for table in ("forecast", "totals", "leaderboard"):
+        assert getattr(refitted, table).equals(getattr(fresh, table))
+    assert refitted.update(days(sales, 102, 104), refit=True) is refitted
+    later = pickle.loads(pickle.dumps(refitted)).update(days(sales, 104, 110))
+    assert later.scores().filter(source="issued")["n_cells"].item() == 12 * 5 * 3
+
+
+def test_a_plan_is_remembered_and_can_be_revised():
+    rng = np.random.default_rng(2)
+    promo = rng.random((3, 330)) < 0.3
+    df = daily(100 + 40 * promo + rng.normal(size=promo.shape)).with_columns(
+        promo=promo.ravel() * 1
+    )
+    plan = days(df, 300, 310).drop("y")
+    run = fp.forecast(days(df, 0, 300), 4, known_future=["promo"], future=plan, preset="fast")
+    run = run.update(days(df, 300, 304).drop("promo"))
+    np.testing.assert_allclose(run.forecast["forecast"], days(df, 304, 308)["y"], atol=8)
+    assert "covariate_filled" not in run.notes["code"]
+
+    with pytest.raises(fp.DataError, match="'promo' has no value for 2024-11-06"):
+        run.update(days(df, 304, 308))
+    always = days(df, 304, 308).select("day", promo=1).unique()
+    revised = run.update(days(df, 300, 304), future=always)
+    np.testing.assert_allclose(revised.forecast["forecast"], 140, atol=8)
+    assert revised.update(days(df, 300, 304), future=always) is revised
+
+
+@pytest.mark.parametrize("clock", ["integer", "zoned"])
+def test_other_clocks_go_on(sales, clock):
+    step = (pl.col("day") - START).dt.total_days()
+    first = pl.lit(datetime(2024, 10, 22, 19)).dt.replace_time_zone("Europe/Berlin")
+    df = sales.with_columns(
+        n=step, day=step if clock == "integer" else first + pl.duration(hours=step)
+    )
+    part = {k: rows.drop("n") for (k,), rows in df.group_by(pl.col("n").clip(99) // 10)}
+    run = fp.forecast(part[9], 4, models=["naive", "theta"]).update(part[10]).update(part[11])
+    fresh = fp.forecast(df.drop("n"), 4, models=["naive"])
+    assert run.forecast["day"].equals(fresh.forecast["day"])
+    assert run.scores().filter(source="issued")["n_cells"].item() == 2 * 12 * 4
+
+
+def test_a_break_is_noted_and_the_bounds_recover():
+    values = 1000 + 10 * np.random.default_rng(3).normal(size=(200, 140))
+    values[:, 100:] *= 0.2
+    df = daily(values)
+    run = fp.forecast(days(df, 0, 100), 3, preset="fast")
+    for n in range(100, 140):
+        run = run.update(days(df, n, n + 1))
+        if n == 101:
+            assert "too high" in run.notes.filter(code="drift")["message"][0]
+            assert "too high" in run.report()
+    assert "drift" not in run.notes["code"]
+    assert run.scores("time").tail(10)["coverage_80"].mean() == pytest.approx(0.8, abs=0.1)
+
+
+def test_a_long_horizon_keeps_the_state_bounded(sales):
+    run = fp.forecast(days(sales, 0, 70), 40, models=["naive"])
+    sizes = []
+    for n in range(70, 120):
+        run = run.update(days(sales, n, n + 1))
+        sizes.append(len(pickle.dumps(run._run.save().to_bytes())))
+    assert set(run.scores("step").filter(source="issued")["step"]) == set(range(1, 41))
+    assert run.scores("step").filter(source="issued")["n_cells"][0] == 12 * 50
+    assert sizes[-1] < 2.5 * sizes[14]
+
+
+def test_series_beyond_the_sample_and_their_groups_move_on():
+    df = daily(50 + np.random.default_rng(4).normal(size=(4300, 16)))
+    df = df.with_columns(store=pl.col("sku").str.slice(1, 2))
+    old = df.filter(pl.col("sku") < "s4200")
+    run = fp.forecast(days(old, 0, 14), 2, models=["naive", "theta"], group_cols=["store"])
+    run = pickle.loads(pickle.dumps(run.update(days(df, 14, 16))))
+    assert run.scores().filter(source="issued")["n_cells"].item() == 4200 * 2
+    assert set(run.forecast["day"]) == {day(16), day(17)}
+    assert run.totals["n_series"].to_list() == [100] * 43 * 2
+
+
+def test_the_command_reuses_the_runs_formats_and_options(sales, tmp_path, capsys):
+    def save(name, rows):
+        rows.write_csv(tmp_path / name, separator=";", date_format="%d/%m/%Y")
+        return str(tmp_path / name)
+
+    out = tmp_path / "run"
+    flags = [
+        "--horizon",
+        "3",
+        "--models",
+        "theta,naive",
+        "--total-steps",
+        "2",
+        "--level",
+        "50",
+        "--date-format",
+        "%d/%m/%Y",
+    ]
+    assert (
+        command(["forecast", save("all.csv", days(sales, 0, 92)), *flags, "--out", str(out)]) == 0
+    )
+    week = save("week.csv", days(sales, 92, 99))
+    assert command(["update", str(out), week]) == 0
+    assert "84 new rows" in capsys.readouterr().out
+    forecast = pl.read_csv(out / "forecast.csv", try_parse_dates=True)
+    assert (forecast["day"].min(), forecast.columns[-1]) == (day(99), "forecast-hi-50")
+    assert pl.read_csv(out / "totals.csv", try_parse_dates=True)["day"].min() == day(99)
+    assert pl.read_csv(out / "scores.csv").filter(source="issued")["n_cells"].sum() == 36
+
+    def state():
+        return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in out.iterdir()}
+
+    before = state()
+    assert command(["update", str(out), week]) == 0
+    assert "unchanged" in capsys.readouterr().out
+    assert command(["update", str(out), save("gap.csv", days(sales, 105, 110))]) == 2
+    assert command(["update", str(tmp_path), week]) == 2
+    assert "holds no run.fpl" in capsys.readouterr().err
+    assert state() == before
