@@ -16,7 +16,7 @@ from forepanel import _core
 from forepanel.cli import main
 from forepanel.cli.flags import flag, respell
 
-FILES = ["forecast.csv", "leaderboard.csv", "notes.csv", "report.html", "run.fpl"]
+FILES = ["forecast.csv", "leaderboard.csv", "notes.csv", "report.html", "run.fpl", "scores.csv"]
 QUICK = ["--models", "naive,seasonal_naive"]
 
 
