@@ -1,4 +1,4 @@
-"""Reading ten million CSV rows, with the columns and formats inferred."""
+"""Ten million CSV rows from a file to a checked panel, with the columns and formats inferred."""
 
 import atexit
 import tempfile
@@ -31,10 +31,19 @@ def write_file(header: str) -> Path:
 
 @contestant("forepanel")
 def ours(header: str) -> Trial:
+    from forepanel import ForecastFrame
     from forepanel._files import read_table
 
     path = write_file(header)
-    return Trial(run=lambda: read_table(path))
+
+    def read() -> ForecastFrame:
+        table = read_table(path)
+        found = table.columns
+        return ForecastFrame.from_frame(
+            table.frame, series_id_col=found.id, timestamp_col=found.time, target_col=found.target
+        )
+
+    return Trial(run=read)
 
 
 @contestant("polars.read_csv (dates left as text)")

@@ -6,13 +6,14 @@ Names decide first, then types and content. Where two readings are plausible the
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeAlias
 
 import narwhals as nw
 
+from forepanel._labels import IdCol, as_id_col, id_names
 from forepanel.errors import DataError
 
 Frame: TypeAlias = "nw.DataFrame[Any]"
@@ -23,7 +24,8 @@ _STANDARD = {"id_col": "unique_id", "time_col": "ds", "target_col": "y"}
 _ID_NAME = re.compile(
     r"(?!(.*_)?(per|by|n|num|of|total|avg|mean)_)"  # `sales_per_store` is a measurement.
     r"(.*_)?(id|key|code|sku|series|item|product|part|article|store|shop|site|location|route|lane"
-    r"|customer|account|region|country|market|sensor|meter|station|ticker|symbol)"
+    r"|customer|account|region|country|market|sensor|meter|station|ticker|symbol"
+    r"|dept|department|warehouse|branch|plant)"
     r"(_?(id|no|nr|nbr|num|number|name))?"
 )
 _TIME_NAME = re.compile(
@@ -43,8 +45,9 @@ class Columns:
 
     Attributes
     ----------
-    id : str or None
-        Names the series; None if the table is one series.
+    id : str, tuple of str or None
+        Names the series; a tuple if several columns do so together, and None if the table is
+        one series.
     time : str
         Dates or integer steps.
     target : str
@@ -53,38 +56,66 @@ class Columns:
         Columns with no part.
     """
 
-    id: str | None
+    id: IdCol
     time: str
     target: str
     unused: tuple[str, ...]
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """The id columns, however many there are."""
+        return id_names(self.id)
 
 
 def infer_columns(
     frame: Frame,
     *,
-    id_col: str | None = None,
+    id_col: str | Sequence[str] | None = None,
     time_col: str | None = None,
     target_col: str | None = None,
     taken: Iterable[str] = (),
+    groups: Sequence[str] = (),
 ) -> Columns:
-    """Find the columns that were not named. `taken` lists those with some other part."""
-    taken = tuple(taken)
-    roles = columns_by_name(
-        frame.columns, id_col=id_col, time_col=time_col, target_col=target_col, taken=taken
-    )
+    """Find the columns that were not named.
+
+    `taken` lists those with some other part. Any of `groups` may also be one of several ids.
+    """
+    roles, ids, taken = named_columns(frame.columns, id_col, time_col, target_col, taken, groups)
 
     def free() -> list[str]:
-        return [name for name in frame.columns if name not in (*roles.values(), *taken)]
+        return [name for name in frame.columns if name not in (*roles.values(), *ids, *taken)]
 
     if len(roles) < len(_STANDARD) and frame.is_empty():
         raise DataError("the table has no rows")
     if "time_col" not in roles:
-        roles["time_col"] = _find_time(frame, free())
-    if "id_col" not in roles and (found := _find_id(frame, free(), roles["time_col"])) is not None:
-        roles["id_col"] = found
+        roles["time_col"] = find_time(frame, free())
+    ids = ids or find_ids(frame, free(), roles["time_col"], groups)
     if "target_col" not in roles:
         roles["target_col"] = _find_target(frame, free())
-    return Columns(roles.get("id_col"), roles["time_col"], roles["target_col"], tuple(free()))
+    return Columns(as_id_col(ids), roles["time_col"], roles["target_col"], tuple(free()))
+
+
+def named_columns(
+    names: Sequence[str],
+    id_col: str | Sequence[str] | None,
+    time_col: str | None,
+    target_col: str | None,
+    taken: Iterable[str],
+    groups: Sequence[str],
+) -> tuple[dict[str, str], tuple[str, ...], list[str]]:
+    """`columns_by_name`, the id columns among them, and the columns with some other part."""
+    ids, taken = match_ids(names, id_col), list(taken)
+    if twice := [name for name in ids if name in taken or ids.count(name) > 1]:
+        raise DataError(f"column {twice[0]!r} is given two parts; name another with `id_col`")
+    taken += [name for name in groups if len(ids) < 2 or name not in ids]
+    roles = columns_by_name(
+        names,
+        id_col=next(iter(ids), None),
+        time_col=time_col,
+        target_col=target_col,
+        taken=[*taken, *ids[1:]],
+    )
+    return roles, ids or id_names(roles.get("id_col")), taken
 
 
 def columns_by_name(
@@ -133,6 +164,42 @@ def match_column(names: Sequence[str], wanted: str, option: str) -> str:
     return close[0]
 
 
+def match_ids(names: Sequence[str], id_col: str | Sequence[str] | None) -> tuple[str, ...]:
+    """The columns that `id_col` means. One text may list several, with commas between them."""
+    return tuple(match_column(names, name, "id_col") for name in wanted_ids(names, id_col))
+
+
+def wanted_ids(names: Sequence[str], id_col: str | Sequence[str] | None) -> tuple[str, ...]:
+    """`match_ids` for columns that need not exist."""
+    if isinstance(id_col, str) and "," in id_col and not has_column(names, id_col):
+        return tuple(name.strip() for name in id_col.split(",") if name.strip())
+    return id_names(id_col)
+
+
+def has_column(names: Sequence[str], wanted: str) -> bool:
+    """Whether some column has this name, in any letter case."""
+    return any(str(name).casefold() == str(wanted).strip().casefold() for name in names)
+
+
+def those_present(given: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """The options, such as `id_col`, whose columns are all among `names`."""
+    return {
+        option: wanted
+        for option, wanted in given.items()
+        if wanted and all(has_column(names, name) for name in wanted_ids(names, wanted))
+    }
+
+
+def is_id_name(name: str) -> bool:
+    """Whether an id column is often called this."""
+    return _plain(name) == _STANDARD["id_col"] or bool(_named([name], _ID_NAME))
+
+
+def is_target_name(name: str) -> bool:
+    """Whether a target column is often called this."""
+    return _plain(name) == _STANDARD["target_col"] or bool(_named([name], _TARGET_NAME))
+
+
 def is_time_name(name: str) -> bool:
     """Whether a time column is often called this."""
     return _plain(name) == _STANDARD["time_col"] or bool(_named([name], _TIME_NAME))
@@ -140,8 +207,7 @@ def is_time_name(name: str) -> bool:
 
 def is_usual_name(name: str) -> bool:
     """Whether an id, time or target column is often called this."""
-    patterns = (_ID_NAME, _TIME_NAME, _TARGET_NAME)
-    return _plain(name) in _STANDARD.values() or any(_named([name], p) for p in patterns)
+    return is_id_name(name) or is_time_name(name) or is_target_name(name)
 
 
 def listed(names: Sequence[str], limit: int = 12) -> str:
@@ -150,7 +216,8 @@ def listed(names: Sequence[str], limit: int = 12) -> str:
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
 
 
-def _find_time(frame: Frame, free: list[str]) -> str:
+def find_time(frame: Frame, free: list[str]) -> str:
+    """The one of the `free` columns that holds the times."""
     found = [name for name in free if _holds_dates(frame[name])]
     if len(found) > 1:
         found = _named(found, _TIME_NAME) or found
@@ -159,7 +226,7 @@ def _find_time(frame: Frame, free: list[str]) -> str:
         others = _named(free, _ID_NAME) + _named(free, _TARGET_NAME)
         found = [name for name in free if name not in others and _counts_steps(frame[name])]
         # Row numbers repeat nothing, so they would join every series into one.
-        if any(_is_text(frame[name]) or name in _named(free, _ID_NAME) for name in free):
+        if any(is_text(frame[name]) or name in _named(free, _ID_NAME) for name in free):
             found = [name for name in found if frame[name].n_unique() < len(frame)]
     if len(found) > 1:
         raise DataError(
@@ -174,18 +241,46 @@ def _find_time(frame: Frame, free: list[str]) -> str:
     return found[0]
 
 
-def _find_id(frame: Frame, free: list[str], time: str) -> str | None:
+def find_ids(
+    frame: Frame, free: list[str], time: str, groups: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """The `free` columns that tell apart the rows of one time, with any `groups` that they need."""
+    ids = _find_ids(frame, free, time)
+    groups = [name for name in groups if name in frame.columns]
+    if not (ids and groups):
+        return ids
+    together = fewest_ids(
+        frame, [name for name in frame.columns if name in (*groups, *ids)], time, ids
+    )
+    return together if len(together) > 1 else tuple(dict.fromkeys([*together, *ids]))
+
+
+def _n_keys(frame: Frame, *names: str) -> int:
+    return len(frame.select(nw.col(*names)).unique())
+
+
+def fewest_ids(frame: Frame, labels: list[str], time: str, kept: Sequence[str]) -> tuple[str, ...]:
+    """The `labels` without those that tell no further rows apart. Those `kept` are tried last."""
+    ids, most = list(labels), _n_keys(frame, time, *labels)
+    for name in sorted(labels, key=lambda name: (name in kept, -labels.index(name))):
+        rest = [other for other in ids if other != name]
+        if _n_keys(frame, time, *rest) == most:
+            ids = rest
+    return tuple(ids)
+
+
+def _find_ids(frame: Frame, free: list[str], time: str) -> tuple[str, ...]:
     named = [name for name in _named(free, _ID_NAME) if not _has_fractions(frame[name])]
     if (
         len(free) == len(named) == 1
         and frame[free[0]].head(1000).drop_nulls().is_duplicated().any()
     ):
-        return free[0]  # Spares a large table the counts below.
+        return (free[0],)  # Spares a large table the counts below.
     n_rows, n_times = len(frame), frame[time].n_unique()
     labels = [
         name
         for name in free
-        if (name in named or (_is_text(frame[name]) and not _named([name], _TARGET_NAME)))
+        if (name in named or (is_text(frame[name]) and not _named([name], _TARGET_NAME)))
         and not frame[name].is_null().all()
         and (n_times == 1 or frame[name].n_unique() < n_rows)
     ]
@@ -193,26 +288,33 @@ def _find_id(frame: Frame, free: list[str], time: str) -> str | None:
         # One row per time: a label is a remark, such as the weekday, unless it reads as an id.
         constant = [name for name in labels if frame[name].n_unique() == 1]
         labels = [name for name in labels if name in named] or constant
-        return max(labels, key=lambda name: frame[name].n_unique(), default=None)
+        return id_names(max(labels, key=lambda name: frame[name].n_unique(), default=None))
 
     @cache
     def n_keys(*names: str) -> int:
-        return len(frame.select(nw.col(time, *names)).unique())
+        return _n_keys(frame, time, *names)
 
     # A label that follows from the time, such as the weekday, tells no rows apart.
     labels = [n for n in labels if n in named or frame[n].n_unique() == 1 or n_keys(n) > n_times]
     if not labels or all(frame[name].n_unique() == 1 for name in labels):
         labels = [name for name in free if _numbers_series(frame, name, time)] or labels
     if len(labels) <= 1:
-        return labels[0] if labels else None
+        return tuple(labels)
 
     most = n_keys(*labels)
     keys = [name for name in labels if n_keys(name) == most]
     if not keys:
-        raise DataError(
-            f"no single column tells the series apart, but {listed(labels)} do so together; join "
-            "them into one column, or choose one with `id_col` and add up with `duplicates=sum`"
-        )
+        ids = fewest_ids(frame, labels, time, named)
+        # A remark may happen to differ on a few rows that are repeated by mistake.
+        doubtful = [
+            n for n in ids if n not in named and n_keys(*(o for o in ids if o != n)) > 0.9 * most
+        ]
+        if doubtful or (most < n_rows and not set(ids) <= set(named)):
+            raise DataError(
+                f"no single column tells the series apart; give several, as in "
+                f"`id_col={','.join(ids)}`, or choose one and add up with `duplicates=sum`"
+            )
+        return ids
     keys = [name for name in keys if name in named] or keys
     # A code and its description split the rows alike, so either will do.
     n_groups = len(frame.select(nw.col(*keys)).unique())
@@ -220,18 +322,14 @@ def _find_id(frame: Frame, free: list[str], time: str) -> str | None:
         raise DataError(
             f"several columns could name the series: {listed(keys)}; choose one with `id_col`"
         )
-    return keys[0]
+    return (keys[0],)
 
 
 def _find_target(frame: Frame, free: list[str]) -> str:
     named = _named(free, _TARGET_NAME)
-    found = [
-        name
-        for name in free
-        if name in named or (frame[name].dtype.is_numeric() and not _is_label(frame[name]))
-    ]
+    found = [name for name in free if name in named or is_measurement(frame[name])]
     if len(found) > 1:
-        found = [name for name in found if name in named or not _is_flag(frame[name])] or found
+        found = [name for name in found if name in named or not is_flag(frame[name])] or found
     if len(found) > 1:
         raise DataError(
             f"several columns could be the target: {listed(found)}; choose one with `target_col`"
@@ -254,7 +352,8 @@ def _named(names: list[str], pattern: re.Pattern[str]) -> list[str]:
     return [name for name in names if pattern.fullmatch(_plain(name))]
 
 
-def _is_text(column: nw.Series[Any]) -> bool:
+def is_text(column: nw.Series[Any]) -> bool:
+    """Whether a column has a type for text."""
     return column.dtype in (nw.String, nw.Categorical, nw.Enum, nw.Object)
 
 
@@ -265,7 +364,7 @@ def _has_fractions(column: nw.Series[Any]) -> bool:
 def _holds_dates(column: nw.Series[Any]) -> bool:
     if column.dtype in (nw.Date, nw.Datetime):
         return True
-    if not _is_text(column):
+    if not is_text(column):
         return False
     first = column.drop_nulls().head(1).to_list()
     return bool(first and _ISO_DATE.fullmatch(str(first[0])))
@@ -293,6 +392,11 @@ def _numbers_series(frame: Frame, name: str, time: str) -> bool:
     return len(frame.select(nw.col(time, name)).unique()) == len(frame)
 
 
+def is_measurement(column: nw.Series[Any]) -> bool:
+    """Whether a column holds numbers that could be forecast."""
+    return column.dtype.is_numeric() and not _is_label(column)
+
+
 def _is_label(column: nw.Series[Any]) -> bool:
     """Whether numbers are codes, parts of a date or row numbers rather than measurements."""
     if not column.dtype.is_integer():
@@ -303,7 +407,7 @@ def _is_label(column: nw.Series[Any]) -> bool:
     return bool(_named(name, _ROW_NUMBER_NAME)) and _counts_steps(column)
 
 
-def _is_flag(column: nw.Series[Any]) -> bool:
+def is_flag(column: nw.Series[Any]) -> bool:
     """Whether a column holds only 0 and 1, with both present, or nothing at all."""
     values = column.drop_nulls().unique()
     return len(values) == 0 or (len(values) == 2 and set(values.to_list()) == {0, 1})

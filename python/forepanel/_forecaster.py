@@ -56,7 +56,7 @@ class Forecaster(Saveable):
         """
         frame = self._as_frame(data)
         labels = frame._labels
-        check_holiday_names(self.get_params(), [labels.id_col, labels.time_col, labels.target_col])
+        check_holiday_names(self.get_params(), labels.names)
         with frame._labels.errors():
             self._fitted = _core.Forecaster(self._model, frame._panel)
         self._labels, self._roles, self._frame = frame._labels, frame._roles, frame

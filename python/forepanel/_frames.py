@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, cast
 
 import narwhals as nw
@@ -11,7 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forepanel import _core
-from forepanel._labels import DAY, NANOSECOND_DAYS, Backend, Labels, microseconds
+from forepanel._labels import (
+    DAY,
+    NANOSECOND_DAYS,
+    Backend,
+    Labels,
+    as_id_col,
+    id_names,
+    join_id,
+    microseconds,
+)
 from forepanel.errors import DataError, OptionError
 
 
@@ -78,7 +88,7 @@ def to_long_table_like(
 
 def to_long_table(
     frame: nw.DataFrame[Any],
-    id_col: str | None,
+    id_col: str | Sequence[str] | None,
     time_col: str,
     target_col: str,
     *,
@@ -89,11 +99,9 @@ def to_long_table(
     """Convert the named columns. `covariates` maps a column to the name of its role."""
     if len(frame) == 0:
         raise DataError("the data has no rows")
-    id_labels: dict[str, Any] = {}
-    if id_col is None:
-        ids, series = [target_col], np.zeros(len(frame), np.int64)
-    else:
-        ids, series, id_labels = _ids(_complete(frame, id_col))
+    id_col = as_id_col(id_names(id_col))
+    ids, series, id_labels = to_ids(frame, id_names(id_col))
+    ids = ids or [target_col]
     times, instants, time_labels = to_times(frame, time_col)
     values = _numbers(frame, target_col) if has_target else np.empty(0)
     weights = _numbers(frame, weight_col) if weight_col else np.empty(0)
@@ -119,15 +127,62 @@ def to_groups(
     if not columns:
         return None
     names = [_column(frame, name).name for name in columns]
-    rows = frame.select(*dict.fromkeys([labels.id_col or names[0], *names])).unique()
+    rows = frame.select(*dict.fromkeys([*labels.id_cols, *names])).unique()
     values = [
         ["" if is_empty else str(value) for value, is_empty in zip(cells, empty, strict=True)]
         for cells, empty in ((rows[name].to_list(), rows[name].is_null()) for name in names)
     ]
     if labels.id_col is None:
         return _core.Groups(names, [labels.target_col] * len(rows), values)
-    ids, series, _ = _ids(rows[labels.id_col])
+    ids, series, _ = to_ids(rows, labels.id_cols)
     return _core.Groups(names, [ids[code] for code in series], values)
+
+
+def to_ids(
+    frame: nw.DataFrame[Any], names: Sequence[str]
+) -> tuple[list[str], NDArray[np.int64], dict[str, Any]]:
+    """The sorted ids as the core spells them, each row's position among them, and their labels."""
+    if not names:
+        return [], np.zeros(len(frame), np.int64), {}
+    columns = [_id_column(_complete(frame, name)) for name in names]
+    # Rows usually come series by series, and then only the first of each run needs a look-up.
+    starts = reduce(np.union1d, [_run_starts(column) for column, _ in columns])
+    (ids, codes), *others = coded = [_coded(column[starts]) for column, _ in columns]
+    types = tuple((str(column.dtype), is_categorical) for column, is_categorical in columns)
+    labels: dict[str, Any] = {"id_type": types[0][0], "id_is_categorical": types[0][1]}
+    if others:
+        for texts, inner in others:
+            _, firsts, codes = np.unique(
+                codes * len(texts) + inner, return_index=True, return_inverse=True
+            )
+        parts = ([texts[code] for code in own[firsts].tolist()] for texts, own in coded)
+        ids, labels = list(map(join_id, zip(*parts, strict=True))), {"id_parts": types}
+    return ids, np.repeat(codes, np.diff(starts, append=len(frame))), labels
+
+
+def for_all_series(
+    rows: nw.DataFrame[Any], labels: Labels, all_ids: Callable[[], list[Any]]
+) -> nw.DataFrame[Any]:
+    """Give future rows the id columns that they lack: each serves all series that it fits."""
+    shared = [name for name in labels.id_cols if name in rows.columns]
+    lacking = [name for name in labels.id_cols if name not in shared]
+    if not lacking:
+        return rows
+    if (
+        labels.time_col in rows.columns
+        and rows.select(nw.col(*shared, labels.time_col)).is_duplicated().any()
+    ):
+        raise DataError(
+            f"`future` has several rows for one time, but no column {lacking[0]!r} to tell "
+            f"their series; its columns are {', '.join(rows.columns)}"
+        )
+    ids = all_ids() if labels.id_parts else [(own,) for own in all_ids()]
+    known = {name: [own[k] for own in ids] for k, name in enumerate(labels.id_cols)}
+    series = nw.from_dict(known, backend=rows.implementation)
+    if not shared:
+        return rows.join(series, how="cross")
+    as_text = nw.col(*shared).cast(nw.String)
+    return rows.with_columns(as_text).join(series.with_columns(as_text), on=shared)
 
 
 def _whole_days(
@@ -170,7 +225,8 @@ def _complete(frame: nw.DataFrame[Any], name: str) -> nw.Series[Any]:
     return column
 
 
-def _ids(column: nw.Series[Any]) -> tuple[list[str], NDArray[np.int64], dict[str, Any]]:
+def _id_column(column: nw.Series[Any]) -> tuple[nw.Series[Any], bool]:
+    """Ids as text or numbers, and whether they were categorical."""
     is_categorical = column.dtype in (nw.Categorical, nw.Enum)
     if is_categorical and column.implementation.is_pandas():
         native = column.to_native()
@@ -179,18 +235,27 @@ def _ids(column: nw.Series[Any]) -> tuple[list[str], NDArray[np.int64], dict[str
         column = nw.from_native(column.to_native().infer_objects(), series_only=True)
     if not (column.dtype == nw.String or column.dtype.is_integer() or column.dtype.is_float()):
         column = column.cast(nw.String)
-    # Rows usually come series by series, and then only the first of each run needs a look-up.
-    column = nw.maybe_reset_index(column)
+    return nw.maybe_reset_index(column), is_categorical
+
+
+def _run_starts(column: nw.Series[Any]) -> NDArray[np.int64]:
+    """The rows whose value is not that of the row above."""
+    if column.implementation.is_polars():  # Several times quicker than comparing the rows.
+        lengths = column.to_native().rle().struct.field("len").to_numpy().astype(np.int64)
+        starts: NDArray[np.int64] = np.cumsum(lengths) - lengths
+        return starts
     changes = nw.maybe_reset_index(column[1:]) != column[:-1]
-    starts = np.flatnonzero(np.concatenate([[True], changes.to_numpy()]))
-    heads = nw.maybe_reset_index(column[starts])
-    distinct = heads.unique().sort().to_list()
-    codes = heads.replace_strict(distinct, range(len(distinct)), return_dtype=nw.Int64).to_numpy()
+    return np.flatnonzero(np.concatenate([[True], changes.to_numpy()]))
+
+
+def _coded(column: nw.Series[Any]) -> tuple[list[str], NDArray[np.int64]]:
+    column = nw.maybe_reset_index(column)
+    distinct = column.unique().sort().to_list()
+    codes = column.replace_strict(distinct, range(len(distinct)), return_dtype=nw.Int64).to_numpy()
     ids = [str(value) for value in distinct]
     if "" in ids:
         raise DataError(f"column {column.name!r} has an empty id; fill it or drop those rows")
-    series = np.repeat(codes.astype(np.int64, copy=False), np.diff(starts, append=len(column)))
-    return ids, series, {"id_type": str(column.dtype), "id_is_categorical": is_categorical}
+    return ids, codes.astype(np.int64, copy=False)
 
 
 def to_times(

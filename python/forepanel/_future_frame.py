@@ -25,11 +25,11 @@ def future_frame(
     """What `make_future_dataframe` returns."""
     frame = data if isinstance(data, ForecastFrame) else ForecastFrame.from_frame(data)
     labels = frame._labels
-    own_names = [labels.id_col, labels.time_col, labels.target_col]
+    own_names = labels.names
     check_holiday_names(model.options(), own_names)
     with labels.errors():
         table = _core.future_table(model, frame._panel, periods, include_history)
-    keys = [(name, *rest) for name, (_, *rest) in zip(own_names, table, strict=False) if name]
+    keys = [(name, *rest) for name, (_, *rest) in zip(labels.keys, table, strict=False) if name]
     others = {column[0]: column for column in table[3:]}
     series = table[0][2]
     ends = np.cumsum(np.bincount(series))

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -21,6 +21,9 @@ Backend = Literal["pandas", "polars", "pyarrow"]
 CoreTable = Sequence[tuple[str, str, NDArray[Any], list[str]]]
 """A table of the core: the name, kind, values and labels of each column."""
 
+IdCol = str | tuple[str, ...] | None
+"""The column that names the series, several that do so together, or none for a single series."""
+
 DAY = 86_400_000_000
 NANOSECOND_DAYS = 106_000
 """The days either side of 1970 that nanoseconds can hold."""
@@ -28,7 +31,43 @@ NANOSECOND_DAYS = 106_000
 
 def microseconds(column: nw.Series[Any]) -> NDArray[np.int64]:
     """Dates or times without a zone, counted from 1970."""
+    import narwhals as nw
+
+    if column.dtype == nw.Date and column.implementation.is_polars() and not column.null_count():
+        # NumPy's own conversion of days is several times slower.
+        counted, start = np.empty(len(column), np.int64), 0
+        for days in column.to_native().to_physical().get_chunks():
+            np.multiply(days.to_numpy(), np.int64(DAY), out=counted[start : start + len(days)])
+            start += len(days)
+        return counted
     return np.ascontiguousarray(column.to_numpy(), "datetime64[us]").view(np.int64)
+
+
+def id_names(id_col: str | Iterable[str] | None) -> tuple[str, ...]:
+    """The id columns, however many there are."""
+    if id_col is None:
+        return ()
+    return (
+        tuple(id_col) if isinstance(id_col, Iterable) and not isinstance(id_col, str) else (id_col,)
+    )
+
+
+def as_id_col(names: Sequence[str]) -> IdCol:
+    """The reverse of `id_names`."""
+    return tuple(names) if len(names) > 1 else next(iter(names), None)
+
+
+def join_id(parts: Iterable[str]) -> str:
+    """The core's id for values of several columns, such as ``north/007``. No two share one."""
+    return "/".join(part.replace("\\", "\\\\").replace("/", "\\/") for part in parts)
+
+
+def split_id(text: str) -> list[str]:
+    """The reverse of `join_id`."""
+    if "\\" not in text:
+        return text.split("/")
+    parts = re.findall(r"(?s)((?:\\.|[^\\/])*)/", text + "/")
+    return [re.sub(r"(?s)\\(.)", r"\1", part) for part in parts]
 
 
 @dataclass(frozen=True)
@@ -36,7 +75,7 @@ class Labels:
     """How a user's frame spells ids and times. Types are the names of Narwhals dtypes."""
 
     backend: Backend = "polars"
-    id_col: str | None = "unique_id"
+    id_col: IdCol = "unique_id"
     time_col: str = "ds"
     target_col: str = "y"
     id_type: str = "String"
@@ -44,6 +83,30 @@ class Labels:
     time_type: str = "Int64"
     time_unit: Literal["s", "ms", "us", "ns"] = "us"
     time_zone: str | None = None
+    id_parts: tuple[tuple[str, bool], ...] = ()
+    """Of several id columns: each one's type, and whether it is categorical."""
+
+    @property
+    def id_cols(self) -> tuple[str, ...]:
+        """The id columns, however many there are."""
+        return id_names(self.id_col)
+
+    @property
+    def names(self) -> list[str]:
+        """The id, time and target columns."""
+        return [*self.id_cols, self.time_col, self.target_col]
+
+    @property
+    def keys(self) -> list[str | None]:
+        """What to call the core's id, time and target before `to_frame` without `rename`."""
+        return [next(iter(self.id_cols), None), self.time_col, self.target_col]
+
+    def _parts(self) -> list[Labels]:
+        """Each of several id columns, as if it were the only one."""
+        return [
+            Labels(self.backend, name, id_type=type_, id_is_categorical=is_categorical)
+            for name, (type_, is_categorical) in zip(self.id_cols, self.id_parts, strict=False)
+        ]
 
     def to_saved(self) -> dict[str, Any]:
         """The form that goes into a saved file."""
@@ -53,12 +116,20 @@ class Labels:
     def from_saved(cls, saved: dict[str, Any] | None) -> Labels:
         """Read `to_saved`, or the nothing that a C++ program saves."""
         try:
-            return cls(**(saved or {}))
-        except TypeError as error:
+            labels = cls(**(saved or {}))
+            parts = tuple((type_, is_categorical) for type_, is_categorical in labels.id_parts)
+            return replace(labels, id_col=as_id_col(labels.id_cols), id_parts=parts)
+        except (TypeError, ValueError) as error:
             raise SavedStateError("the saved column names are damaged") from error
 
     def native_ids(self, ids: Sequence[str]) -> list[Any]:
-        """The core's ids, which are text, in the type that the user gave them."""
+        """The core's ids, which are text, in the type that the user gave them.
+
+        With several id columns each is a tuple.
+        """
+        if self.id_parts:
+            columns = zip(self._parts(), zip(*map(split_id, ids), strict=True), strict=False)
+            return list(zip(*(part.native_ids(texts) for part, texts in columns), strict=True))
         if "Int" in self.id_type:
             return [int(text) for text in ids]
         return [float(text) for text in ids] if "Float" in self.id_type else list(ids)
@@ -80,19 +151,42 @@ class Labels:
 
         With `rename`, the columns ``id``, ``time`` and ``target`` take the user's names, and
         another column that has one of those names gives way: ``step`` becomes ``step_``. So does
-        a column of groups, which the core calls ``group:NAME``.
+        a column of groups, which the core calls ``group:NAME``. Several id columns each get their
+        own, and one that is also a column of groups appears once.
         """
         import narwhals as nw
 
-        names = {"id": self.id_col, "time": self.time_col, "target": self.target_col}
-        taken = {names[name] for name, *_ in table if name in names}
+        present = [name for name, *_ in table]
+        names = {"id": self.id_cols, "time": (self.time_col,), "target": (self.target_col,)}
+        taken = {own for name in present for own in names.get(name, ())}
+        parts = {f"group:{part.id_col}": part for part in self._parts()}
         columns = {}
         for name, kind, values, labels in table:
-            own = name.removeprefix("group:")
-            is_taken = own in taken or (own != name and any(own == other[0] for other in table))
-            if shown := names.get(name, f"{own}_" if is_taken else own) if rename else name:
-                columns[shown] = self._column(kind, values, labels, is_utc).to_native()
-        return nw.from_dict(columns, backend=self.backend).to_native()
+            if name in parts:
+                columns[parts[name].id_cols[0]] = parts[name]._column(
+                    "series", values, labels, False
+                )
+            elif kind == "series" and parts:
+                for own, column in self._split_ids(values, labels).items():
+                    columns.setdefault(
+                        f"{own}_" if own in present and own != name and not rename else own, column
+                    )
+            else:
+                own = name.removeprefix("group:")
+                is_taken = own in taken or (own != name and own in present)
+                for shown in (
+                    names.get(name, [f"{own}_" if is_taken else own]) if rename else [name]
+                ):
+                    columns[shown] = self._column(kind, values, labels, is_utc)
+        native = {name: column.to_native() for name, column in columns.items()}
+        return nw.from_dict(native, backend=self.backend).to_native()
+
+    def _split_ids(self, codes: NDArray[Any], ids: list[str]) -> dict[str, nw.Series[Any]]:
+        texts = [split_id(text) for text in ids]
+        return {
+            part.id_cols[0]: part._column("series", codes, [own[k] for own in texts], False)
+            for k, part in enumerate(self._parts())
+        }
 
     def _column(
         self, kind: str, values: NDArray[Any], labels: list[str], is_utc: bool

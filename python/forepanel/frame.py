@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from forepanel import _core
-from forepanel._labels import Backend, Labels
+from forepanel._labels import Backend, Labels, id_names
 from forepanel._options import with_options
 from forepanel.errors import DataError
 
@@ -36,7 +36,7 @@ class ForecastFrame:
         *,
         timestamp_col: str | None = None,
         target_col: str | None = None,
-        series_id_col: str | None = None,
+        series_id_col: str | Sequence[str] | None = None,
         static_covariates: Sequence[str] = (),
         known_future_covariates: Sequence[str] = (),
         historical_covariates: Sequence[str] = (),
@@ -52,7 +52,7 @@ class ForecastFrame:
             One row for each series and time, in any order.
         timestamp_col, target_col, series_id_col : str, optional
             Inferred where they are not named. If the first two are named and the id is not,
-            the table holds one series.
+            the table holds one series. The id may be a list of columns.
         static_covariates : sequence of str
             Columns that are fixed within a series.
         known_future_covariates : sequence of str
@@ -81,7 +81,7 @@ class ForecastFrame:
             historical=historical_covariates,
         )
         taken = list(roles) + ([sample_weight_col] if sample_weight_col else [])
-        named = [*taken, *filter(None, [timestamp_col, target_col, series_id_col])]
+        named = [*taken, *filter(None, [timestamp_col, target_col, *id_names(series_id_col)])]
         if twice := [name for name in named if named.count(name) > 1]:
             raise DataError(f"column {twice[0]!r} has two roles; give it one")
         if timestamp_col is None or target_col is None:
@@ -126,7 +126,7 @@ class ForecastFrame:
 
     @property
     def series_ids(self) -> list[Any]:
-        """The ids, sorted."""
+        """The ids, sorted. With several id columns each is a tuple."""
         return self._labels.native_ids(self._panel.origins().ids)
 
     @property
@@ -167,7 +167,7 @@ class ForecastFrame:
 
     def _to_frame(self, backend: Backend) -> Any:
         labels = replace(self._labels, backend=backend)
-        names = [labels.id_col, labels.time_col, labels.target_col, *self._roles, self._weight_col]
+        names = [*labels.keys, *self._roles, self._weight_col]
         table = [
             (name, kind, values, ids)
             for name, (_, kind, values, ids) in zip(names, self._panel.to_table(), strict=False)

@@ -13,7 +13,7 @@ from forepanel import _core
 from forepanel._labels import CoreTable, Labels
 from forepanel._options import with_options
 from forepanel._saving import Saveable
-from forepanel.errors import DataError, OptionError
+from forepanel.errors import OptionError
 from forepanel.frame import ForecastFrame
 
 if TYPE_CHECKING:
@@ -90,9 +90,11 @@ class Run(Saveable):
     def backtests(self) -> Any:
         """``unique_id``, ``ds``, ``cutoff``, ``y`` and each model's forecasts, for `compare`.
 
+        Several id columns keep their own names.
         Without ``save_backtests=True``, or after loading, the first use runs the backtests again.
         """
-        labels = replace(self._labels, id_col="unique_id", time_col="ds", target_col="y")
+        id_col = self._labels.id_col if self._labels.id_parts else "unique_id"
+        labels = replace(self._labels, id_col=id_col, time_col="ds", target_col="y")
         return labels.to_frame(self._run.backtests(), is_utc=self._run.history.calendar.is_utc)
 
     @cached_property
@@ -244,7 +246,7 @@ def forecast(
     data: Any,
     horizon: int,
     *,
-    id_col: str | None = None,
+    id_col: str | Sequence[str] | None = None,
     time_col: str | None = None,
     target_col: str | None = None,
     known_future: Sequence[str] = (),
@@ -263,7 +265,9 @@ def forecast(
         A pandas, Polars or PyArrow table with one row for each series and time.
     horizon : int
         Steps to forecast.
-    id_col, time_col, target_col : str, optional
+    id_col : str or sequence of str, optional
+        The column that names the series, or several that do so together.
+    time_col, target_col : str, optional
         Inferred where they are not named.
     known_future : sequence of str
         Columns that are also known for the dates to be forecast, such as planned prices.
@@ -287,7 +291,7 @@ def forecast(
         If the rows do not form a panel. A series that is merely awkward gets a note instead.
     """
     from forepanel._columns import infer_columns
-    from forepanel._frames import as_frame, covariate_roles, to_groups, to_long_table
+    from forepanel._frames import as_frame, covariate_roles, to_groups, to_ids, to_long_table
 
     if isinstance(cutoffs, str) or not isinstance(cutoffs, Iterable):
         cutoffs = [cutoffs]
@@ -311,11 +315,16 @@ def forecast(
     frame = as_frame(data)
     group_cols = [group_cols] if isinstance(group_cols, str) else list(dict.fromkeys(group_cols))
     found = infer_columns(
-        frame, id_col=id_col, time_col=time_col, target_col=target_col, taken=[*roles, *group_cols]
+        frame,
+        id_col=id_col,
+        time_col=time_col,
+        target_col=target_col,
+        taken=roles,
+        groups=group_cols,
     )
     table = to_long_table(frame, found.id, found.time, found.target, covariates=roles)
     ahead = _future_rows(
-        future, table.labels, roles, lambda: frame[found.id or found.time].unique().to_list()
+        future, table.labels, roles, lambda: table.labels.native_ids(to_ids(frame, found.ids)[0])
     )
     groups = to_groups(frame, table.labels, group_cols)
     with table.labels.errors():
@@ -326,9 +335,7 @@ def forecast(
 def _future_rows(
     future: Any, labels: Labels, roles: dict[str, str], all_ids: Callable[[], list[Any]]
 ) -> LongTable | None:
-    import narwhals as nw
-
-    from forepanel._frames import as_frame, to_long_table_like
+    from forepanel._frames import as_frame, for_all_series, to_long_table_like
 
     if future is None:
         return None
@@ -336,12 +343,5 @@ def _future_rows(
     if not known:
         raise OptionError("`future` needs `known_future` to say which columns to read")
     frame = as_frame(future.to_frame() if isinstance(future, ForecastFrame) else future)
-    if labels.id_col is not None and labels.id_col not in frame.columns:
-        if labels.time_col in frame.columns and frame[labels.time_col].is_duplicated().any():
-            raise DataError(
-                f"`future` has several rows for one time, but no column {labels.id_col!r} to tell "
-                f"their series; its columns are {', '.join(frame.columns)}"
-            )
-        ids = nw.from_dict({labels.id_col: all_ids()}, backend=frame.implementation)
-        frame = frame.join(ids, how="cross")
+    frame = for_all_series(frame, labels, all_ids)
     return to_long_table_like(frame, labels, known, has_target=False)

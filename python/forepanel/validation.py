@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -28,7 +28,7 @@ OPTIONS = [*_core.lane_validation_options(), *_core.panel_options()]
 def validate_lanes(
     data: Any,
     *,
-    id_col: str | None = None,
+    id_col: str | Sequence[str] | None = None,
     time_col: str | None = None,
     target_col: str | None = None,
     progress: Callable[[str, float], None] | None = None,
@@ -102,6 +102,8 @@ def generate_lanes(**options: Unpack[GeneratedLanesOptions]) -> pl.DataFrame:
 
 
 def _as_lanes(data: Any, columns: Mapping[str, Any], options: Mapping[str, Any]) -> ForecastFrame:
+    import narwhals as nw
+
     from forepanel._columns import infer_columns
     from forepanel._frames import as_frame
 
@@ -110,10 +112,18 @@ def _as_lanes(data: Any, columns: Mapping[str, Any], options: Mapping[str, Any])
             raise OptionError(f"a ForecastFrame has settled `{settled[0]}`; set it there")
         frame = data
     else:
-        found = infer_columns(as_frame(data), **columns)
+        table = as_frame(data)
+        found = infer_columns(table, **columns)
+        if len(found.ids) > 2:
+            raise DataError("a lane has an origin and a destination; give `id_col` two columns")
+        lane = "->".join(found.ids) or None
+        if lane and len(found.ids) == 2:
+            table = table.with_columns(
+                nw.concat_str(map(nw.col, found.ids), separator="->").alias(lane)
+            )
         frame = ForecastFrame.from_frame(
-            data,
-            series_id_col=found.id,
+            table.to_native(),
+            series_id_col=lane,
             timestamp_col=found.time,
             target_col=found.target,
             **options,

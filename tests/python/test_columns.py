@@ -62,8 +62,8 @@ def test_columns_are_found_by_name_type_and_content(kind, table, expected):
         ({"sku": IDS, "ordered": DAYS, "shipped": DAYS, "y": VALUES}, "'shipped'.*`time_col`"),
         ({"sku": IDS, "year": [2024] * 6, "month": [1, 2, 3] * 2, "y": VALUES}, "`time_col`"),
         (
-            {"store": list("aabb"), "item": list("xyxy"), "ds": [1] * 4, "y": VALUES[:4]},
-            "'store', 'item' do so together",
+            {"wo": list("aabbb"), "was": list("xyxyy"), "ds": [1] * 5, "y": VALUES[:5]},
+            "`id_col=wo,was`",
         ),
     ],
 )

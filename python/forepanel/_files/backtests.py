@@ -2,36 +2,46 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from forepanel._columns import Columns, listed
+from forepanel._columns import Columns, listed, those_present
 from forepanel._files.cells import Cells
 from forepanel._files.layout import without_empty
 from forepanel._files.numbers import is_number, read_numbers
+from forepanel._files.outline import read_labels, require_ids
 from forepanel._files.table import Table, _dated_rows, _read_cells, _read_ids, read_table
+from forepanel._files.writing import unescaped
+from forepanel._labels import as_id_col
 from forepanel.errors import DataError
-from forepanel.scoring.layouts import KEYS, find_layout
+from forepanel.scoring.layouts import find_layout
 
 
 def read_backtests(
     path: Path,
-    given: dict[str, str | None],
+    given: Mapping[str, str | None],
     *,
+    sheet: str | None = None,
     encoding: str | None = None,
     date_format: str | None = None,
     decimal: str | None = None,
 ) -> Table:
     """Read a backtest table, and give its keys their usual names. `given` names other ones."""
     try:
-        cells = without_empty(_read_cells(path, encoding))
-        layout = find_layout(cells.frame.columns, given)
+        cells = without_empty(_read_cells(path, encoding, sheet=sheet))
+        words = [column.name for column in cells.frame if _is_text(column.head(1000))]
+        layout = find_layout(cells.frame.columns, given, words)
         keys = layout.keys
+        ids = [keys[key] for key in layout.ids]
+        labels = [*ids, *filter(None, (layout.model, layout.draw))]
+        cells, _ = read_labels(cells, labels, layout.values, times=[keys["cutoff"], keys["ds"]])
         cells, times, cutoffs = _both_times(cells, keys, date_format)
-        columns = {"ds": times, "cutoff": cutoffs}
-        if "unique_id" in keys:
-            columns["unique_id"] = _read_ids(cells, keys["unique_id"])
+        require_ids(cells, ids)
+        columns = {key: unescaped(cells.frame[keys[key]]) for key in layout.ids}
+        columns |= {"ds": times, "cutoff": cutoffs}
         for name in filter(None, (layout.model, layout.draw)):
             columns[name] = _read_ids(cells, name)
         texts = [name for name in layout.values if _is_text(cells.frame[name])]
@@ -42,22 +52,30 @@ def read_backtests(
             columns[name] = read_numbers(cells, own, decimal, lambda row: "")
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
-    return Table(pl.DataFrame(columns), Columns(KEYS[0], "ds", "y", tuple(texts)), cells.notes)
+    return Table(
+        pl.DataFrame(columns), Columns(as_id_col(layout.ids), "ds", "y", tuple(texts)), cells.notes
+    )
 
 
-def read_history(path: Path, given: dict[str, str | None], **formats: str | None) -> Table:
+def read_history(path: Path, given: Mapping[str, str | None], **formats: Any) -> Table:
     """Read the training data. Of the columns that `given` names, it need not have any."""
     try:
-        present = (
-            _read_cells(path, formats["encoding"]).frame.columns if any(given.values()) else []
+        try:
+            is_named = any(given.values())
+            cells = (
+                _read_cells(path, formats["encoding"], sheet=formats["sheet"]) if is_named else None
+            )
+        except DataError as error:
+            raise DataError(f"{path}: {error}") from None
+        table = read_table(
+            path, **those_present(given, cells.frame.columns if cells else []), **formats
         )
     except DataError as error:
-        raise DataError(f"{path}: {error}") from None
-    own = {option: name for option, name in given.items() if name in present}
-    table = read_table(path, numeric=(), labels=(), **own, **formats)
+        raise DataError(str(error).replace("`sheet`", "`history_sheet`")) from None
     found = table.columns
-    names = {"unique_id": found.id, "ds": found.time, "y": found.target}
-    frame = pl.DataFrame({key: table.frame[name] for key, name in names.items() if name})
+    ids = found.ids if len(found.ids) > 1 else ["unique_id"]
+    names = dict(zip(ids, found.ids, strict=False)) | {"ds": found.time, "y": found.target}
+    frame = pl.DataFrame({key: table.frame[name] for key, name in names.items()})
     return Table(frame, found, table.notes)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -16,6 +16,7 @@ class Cells:
     place: Callable[[int], str]  # A row's position as "line 12" or "row 11".
     separator: str | None = None  # Of a delimited file; it hints at the decimal mark.
     notes: list[tuple[str, str]] = field(default_factory=list)  # (code, message)
+    stored: pl.DataFrame | None = None  # Of a workbook: the fractions that are not just text.
 
     def without(self, unwanted: pl.Series) -> Cells:
         """The rows for which `unwanted` is false, which keep their places."""
@@ -25,8 +26,25 @@ class Cells:
         return replace(
             self,
             frame=self.frame.filter(kept),
+            stored=None if self.stored is None else self.stored.filter(kept),
             place=lambda row: self.place(kept.arg_true()[row]),
         )
+
+    def stacked(self, names: Sequence[str], into: str) -> Cells:
+        """Some columns as one, each under the last, so that all of them settle its format."""
+        n_rows = len(self.frame)
+
+        def stack(frame: pl.DataFrame) -> pl.DataFrame:
+            columns = frame[list(names)].get_columns()
+            is_numeric = all(c.dtype.is_numeric() or c.dtype == pl.Null for c in columns)
+            kind = pl.Float64 if is_numeric else pl.String
+            return pl.concat([c.cast(kind).alias(into) for c in columns], rechunk=True).to_frame()
+
+        def place(row: int) -> str:
+            return f"{self.place(row % n_rows)}, under {names[row // n_rows]!r}"
+
+        stored = None if self.stored is None else stack(self.stored)
+        return replace(self, frame=stack(self.frame), place=place, stored=stored)
 
     def cite(self, name: str, row: int) -> str:
         """The start of a message about one cell."""
@@ -49,6 +67,8 @@ def encode(column: pl.Series) -> tuple[pl.Series, pl.Series]:
 
     Ids and times repeat, so work is done on the spellings and spread with `gather`.
     """
+    if isinstance(column.dtype, pl.Categorical) and not column.dtype.categories.is_global():
+        return column.dtype.categories.to_series().alias(column.name), column.to_physical()
     spellings = pl.Categories.random()
     text = pl.first().cast(pl.String).cast(pl.Categorical(spellings))
     coded = column.to_frame().select(text).to_series()

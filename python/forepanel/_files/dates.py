@@ -38,6 +38,8 @@ def read_times(cells: Cells, name: str, date_format: str | None) -> pl.Series:
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
         raise DataError(f"column {name!r} holds {column.dtype}, not times; choose another")
     distinct, codes = encode(column)
+    if cells.stored is not None and distinct.str.contains(r"^(\D*$|\d{4}-\d\d-\d\d)").all():
+        date_format = None  # A workbook's own dates, whatever format shows them.
     return _TimeReader(cells, name, distinct, codes).read(date_format).gather(codes).alias(name)
 
 

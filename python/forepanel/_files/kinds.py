@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 import polars as pl
 
 from forepanel._files.cells import distinct_labels, encode, trimmed
+from forepanel._files.layout import body
 from forepanel._files.numbers import is_number
+from forepanel._files.outline import filled_in
 from forepanel._files.spellings import is_date
+
+
+def stand_ins(frame: pl.DataFrame, settled: Container[str] = ()) -> pl.DataFrame:
+    """The rows of data with a `stand_in` for each column but those whose part is `settled`."""
+    return pl.DataFrame([c if c.name in settled else stand_in(c) for c in filled_in(body(frame))])
 
 
 def stand_in(column: pl.Series) -> pl.Series:

@@ -9,7 +9,8 @@ from itertools import pairwise
 import polars as pl
 
 from forepanel._columns import listed, match_column
-from forepanel._files.layout import body, find_header, is_value
+from forepanel._files.header import find_header
+from forepanel._files.layout import body, is_value
 from forepanel._files.numbers import is_number
 from forepanel.errors import DataError
 

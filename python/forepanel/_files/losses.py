@@ -14,6 +14,7 @@ from forepanel._files.cells import Cells, first, trimmed
 from forepanel._files.dates import read_times
 from forepanel._files.layout import find_remarks, without_empty
 from forepanel._files.numbers import read_numbers
+from forepanel._files.outline import read_labels, without_totals
 from forepanel._files.table import _read_cells, _read_ids
 from forepanel.errors import DataError
 
@@ -41,13 +42,16 @@ def read_losses(
     segment_cols: Sequence[str],
     *,
     wants_premium: bool,
+    sheet: str | None = None,
     encoding: str | None = None,
     date_format: str | None = None,
     decimal: str | None = None,
 ) -> LossFile:
     """Read a loss file. `given` maps options such as `origin_col` and `paid_col` to columns."""
     try:
-        cells = _spread_fields(without_empty(_read_cells(path, encoding, layout.find_loss_header)))
+        cells = _spread_fields(
+            without_empty(_read_cells(path, encoding, layout.find_loss_header, sheet))
+        )
         return _LossReader(cells, given, segment_cols, date_format, decimal).read(wants_premium)
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
@@ -85,6 +89,7 @@ class _LossReader:
         self._find_columns(wants_premium)
         parts = self.parts
         values = list(self.across[1]) if self.across else [parts["value_col"]]
+        self._fill_down(values)
         self._drop_remarks(values[0])
         periods = [
             self._periods(parts[key]) for key in ("origin_col", "valuation_col") if key in parts
@@ -106,6 +111,14 @@ class _LossReader:
                 raise DataError(f"a wide file holds one triangle; `{beside[0]}` needs a long one")
             frame = self._stack(frame, *self.across)
             parts[f"{self.across[0]}_col"], amounts["value_col"] = self.across[0], "loss"
+        if self.segments:
+            clock = [
+                parts[key] for key in ("origin_col", "valuation_col", "lag_col") if key in parts
+            ]
+            rows = replace(self.cells, frame=frame, stored=None)
+            frame = without_totals(
+                rows, self.segments, clock, amounts["value_col"], is_wide=False
+            ).frame
         if frame[amounts["value_col"]].count() == 0:
             raise DataError("the losses are all empty; choose another column with `value_col`")
         return LossFile(
@@ -152,6 +165,16 @@ class _LossReader:
         self.parts[option] = layout.one_column(
             self.names, self.parts.get(option), found, option, what
         )
+
+    def _fill_down(self, values: Sequence[str]) -> None:
+        """Fill the blank labels of a pivot table: the origin, and the text to its left."""
+        frame, origin = self.cells.frame, self.parts["origin_col"]
+        ages = [self.parts[key] for key in ("valuation_col", "lag_col") if key in self.parts]
+        before = self.names[: self.names.index(origin)]
+        texts = [n for n in before if n in self.free and not layout.holds_numbers(frame[n])]
+        labels = [*(self.segments or [n for n in texts if frame[n].count()]), origin]
+        if any(frame[name].has_nulls() for name in labels):
+            self.cells, _ = read_labels(self.cells, labels, values, times=ages)
 
     def _drop_remarks(self, value: str) -> None:
         origin = self.parts["origin_col"]
@@ -222,14 +245,7 @@ class _LossReader:
 
     def _stack(self, keys: pl.DataFrame, part: str, columns: dict[str, str]) -> pl.DataFrame:
         """The amounts are read as one column, so that all of them settle the number format."""
-        cells, n_rows = self.cells, len(keys)
-        names = list(columns)
-        written = pl.concat([cells.frame[name].cast(pl.String).alias("loss") for name in names])
-
-        def place(row: int) -> str:
-            return f"{cells.place(row % n_rows)}, under {names[row // n_rows]!r}"
-
-        stacked = replace(cells, frame=written.to_frame(), place=place)
+        stacked = self.cells.stacked(list(columns), "loss")
         losses = _finite(stacked, "loss", read_numbers(stacked, "loss", self.decimal, lambda _: ""))
         if taken := {part, "loss"} & set(keys.columns):
             raise DataError(f"a wide file cannot have a column named {taken.pop()!r}; rename it")
@@ -257,4 +273,4 @@ def _spread_fields(cells: Cells) -> Cells:
         return cells
     starts = frame.select(pl.struct(keys).is_first_distinct()).to_series().arg_true()
     spread = frame.pivot("field", index=keys, values="value")
-    return replace(cells, frame=spread, place=lambda row: cells.place(starts[row]))
+    return replace(cells, frame=spread, stored=None, place=lambda row: cells.place(starts[row]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import polars as pl
 
@@ -30,6 +31,11 @@ def read_numbers(
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         raise DataError(f"column {name!r} holds {column.dtype}, not numbers; choose another")
     column = column.cast(pl.String)
+    if cells.stored is not None and name in cells.stored and (stored := cells.stored[name]).count():
+        typed = column.set(stored.is_not_null(), None).to_frame()
+        return read_numbers(
+            replace(cells, frame=typed, stored=None), name, decimal, whose
+        ).fill_null(stored)
 
     if decimal != "comma":
         plain = column.to_frame().select(pl.first().cast(pl.Float64, strict=False)).to_series()
@@ -67,6 +73,14 @@ def is_number(text: pl.Series) -> pl.Series:
     bare, _ = _bare(text)
     found = _parse(bare, ".").is_not_null() | _parse(bare, ",").is_not_null()
     return found.set(bare.is_null(), None)
+
+
+def is_settled(head: pl.Series, values: pl.Series) -> bool:
+    """Whether `values` that were read with a decimal point, and start as `head`, are right."""
+    if not head.str.contains(_EITHER_WAY).all():
+        return True
+    # Whole values alone prove nothing: a late 1.000 may be a thousand.
+    return bool((values.abs() >= 1000).any())
 
 
 def _reads_either_way(text: pl.Series, values: pl.Series) -> bool:

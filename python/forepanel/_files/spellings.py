@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import polars as pl
 
-_MONTH = (
+MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
@@ -84,8 +84,8 @@ def words(days: pl.Series) -> pl.Series:
         .str.strip_chars()
         .str.replace(r"\b(week|wk|cw|kw)\b", "w")
     )
-    month = text.str.extract(rf"\b({_MONTH})\b").str.head(3).fill_null("")
-    text = pl.select(pl.lit(text).str.replace(rf"\b({_MONTH})\b", pl.lit(month))).to_series()
+    month = text.str.extract(rf"\b({MONTH})\b").str.head(3).fill_null("")
+    text = pl.select(pl.lit(text).str.replace(rf"\b({MONTH})\b", pl.lit(month))).to_series()
     for quarter, start in enumerate(("jan", "apr", "jul", "oct"), 1):
         text = text.str.replace(rf"\b(q|qtr|quarter) {quarter}\b|^{quarter} q\b", start)
     return text

@@ -1,7 +1,8 @@
-"""Writing tables as CSV that is safe to open in a spreadsheet."""
+"""Writing tables as exact Parquet, or as CSV that is safe to open in a spreadsheet."""
 
 from __future__ import annotations
 
+import io
 from pathlib import Path
 
 import polars as pl
@@ -9,6 +10,22 @@ import polars as pl
 # Text that a spreadsheet would run. Apostrophes before it count, so that no two ids merge.
 _FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^[+-]\d+(\.\d+)?$"
+
+
+def write_parquet(frame: pl.DataFrame, path: Path) -> None:
+    """Write every cell as it is, with a mark by which a later run knows the file."""
+    # Through memory, so that a full disk is an OSError like any other.
+    buffer = io.BytesIO()
+    frame.write_parquet(buffer, metadata={"generator": f"forepanel {path.stem}"})
+    path.write_bytes(buffer.getbuffer())
+
+
+def unescaped(ids: pl.Series) -> pl.Series:
+    """Ids as they were before `write_csv` escaped them."""
+    if ids.dtype != pl.String or not (marked := ids.str.starts_with("'")).any():
+        return ids
+    bare = ids.str.slice(1)
+    return bare.zip_with(marked & _is_formula(bare), ids)
 
 
 def holds_formulas(frame: pl.DataFrame) -> bool:

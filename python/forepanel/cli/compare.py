@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +14,7 @@ from forepanel.cli import source
 from forepanel.cli.board import show_board
 from forepanel.cli.flags import described, given_options, split_list, with_flags
 from forepanel.cli.folder import PLOT_MARK, OutputFolder, save_plot
+from forepanel.cli.tables import Format, escaping_notes, in_any_format, in_format, write_tables
 from forepanel.cli.terminal import count_of, progress_bar, show_facts
 from forepanel.errors import OptionError
 
@@ -55,6 +57,9 @@ def command(
     time_col: source.TimeCol = None,
     cutoff_col: Annotated[str | None, described("NAME", "Column of last training times.")] = None,
     target_col: Annotated[str | None, described("NAME", "Column of outcomes.")] = None,
+    format: Format = "csv",
+    sheet: source.Sheet = None,
+    history_sheet: Annotated[str | None, described("NAME", "The sheet of --history.")] = None,
     date_format: source.DateFormat = None,
     decimal: source.Decimal = None,
     encoding: source.Encoding = None,
@@ -65,19 +70,18 @@ def command(
     All are scored on the cells that they share. --freq and the flags after it describe --history.
     """
     from forepanel._files.backtests import read_backtests, read_history
-    from forepanel._files.writing import write_csv
 
     if len(set(files)) < len(files):
         raise OptionError("a file is named twice; give each once")
     for path in [*files, *([history] if history else [])]:
-        OutputFolder(out, _FILES, source=path)
+        OutputFolder(out, in_format(_FILES, format), source=path)
     formats = {"encoding": encoding, "date_format": date_format, "decimal": decimal}
     names = {"id_col": id_col, "time_col": time_col, "target_col": target_col}
     with progress_bar() as report:
         report("reading", 0)
         given = names | {"cutoff_col": cutoff_col}
-        tables = {str(path): read_backtests(path, given, **formats) for path in files}
-        past = read_history(history, names, **formats) if history else None
+        tables = {str(path): read_backtests(path, given, sheet=sheet, **formats) for path in files}
+        past = read_history(history, names, sheet=history_sheet, **formats) if history else None
         report("scoring", 0.5)
         result = forepanel.compare(
             {name: table.frame for name, table in tables.items()},
@@ -87,10 +91,12 @@ def command(
         )
         report("writing", 0.9)
         figures = _figures(result) if plots else {}
-        written = _FILES | dict.fromkeys(figures, PLOT_MARK)
-        with OutputFolder(out, written, source=None).writing(_PLOTS) as staging:
-            write_csv(result.leaderboard, staging / "leaderboard.csv")
-            write_csv(result.dropped, staging / "dropped.csv")
+        results = dict(zip(_FILES, (result.leaderboard, result.dropped), strict=True))
+        written = in_format(_FILES, format) | dict.fromkeys(figures, PLOT_MARK)
+        with OutputFolder(out, written, source=None).writing(
+            _PLOTS | in_any_format(_FILES)
+        ) as staging:
+            write_tables(results, staging, format)
             for name, figure in figures.items():
                 save_plot(figure, staging / name)
 
@@ -100,8 +106,16 @@ def command(
     show_board(result.leaderboard)
     sources = tables | ({str(history): past} if past else {})
     notes = [("Note", f"{name}: {text}") for name, t in sources.items() for _, text in t.notes]
+    notes += [("Note", text) for _, text in escaping_notes(results.values(), format)]
     wrote = ("Wrote", f"{', '.join(written)} in {out}")
-    show_facts([*_scaling(result.leaderboard), *_dropped(result.dropped), *notes, wrote])
+    show_facts(
+        [
+            *_scaling(result.leaderboard),
+            *_dropped(result.dropped, result.panel._labels.id_cols),
+            *notes,
+            wrote,
+        ]
+    )
 
 
 def _figures(result: Comparison) -> dict[str, Any]:
@@ -125,7 +139,7 @@ def _scaling(board: pl.DataFrame) -> list[tuple[str, str]]:
     return [("Unscaled", f"no MASE or RMSSE, as {reason}; large series weigh more")]
 
 
-def _dropped(dropped: pl.DataFrame) -> list[tuple[str, str]]:
+def _dropped(dropped: pl.DataFrame, ids: Sequence[str]) -> list[tuple[str, str]]:
     """A line for each cause, with the scores that lost as many cells to it."""
     import polars as pl
 
@@ -135,7 +149,7 @@ def _dropped(dropped: pl.DataFrame) -> list[tuple[str, str]]:
         return [("Dropped", "nothing")]
     cause = ["reason", "missing_from"]
     counts = dropped.group_by("score", *cause, maintain_order=True).agg(
-        cells=pl.len(), series=pl.col("unique_id").n_unique()
+        cells=pl.len(), series=pl.struct(name for name in ids if name in dropped).n_unique()
     )
     causes = counts.group_by(*cause, "cells", "series", maintain_order=True).agg("score")
     lines = []
@@ -146,5 +160,5 @@ def _dropped(dropped: pl.DataFrame) -> list[tuple[str, str]]:
         what = f"{count_of(n_cells, 'cell')} of {n_series:,} series"
         lines.append(f"{what}: {why} (scores {listed(scores, 3)})")
     if len(lines) > _CAUSES_SHOWN:
-        lines[_CAUSES_SHOWN:] = [f"{len(lines) - _CAUSES_SHOWN:,} more causes in dropped.csv"]
+        lines[_CAUSES_SHOWN:] = [f"{len(lines) - _CAUSES_SHOWN:,} more causes in the dropped table"]
     return [("Dropped", line) for line in lines]

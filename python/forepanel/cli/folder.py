@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PLOT_MARK = b"Software\0forepanel"
+_PARQUET_TAIL = 1 << 20
 
 
 def save_plot(figure: Figure, path: Path) -> None:
@@ -104,7 +105,7 @@ class OutputFolder:
         return bool(self._source and os.path.exists(self._source) and path.samefile(self._source))  # noqa: PTH110
 
     def _obsolete(self, optional: Mapping[str, bytes]) -> list[str]:
-        if not any((self._path / name).exists() for name in self._marks):
+        if not any((self._path / name).exists() for name in (*self._marks, *_twins(self._marks))):
             return []  # No run was here, so whatever looks like one's file is the user's copy.
         paths = {name: self._path / name for name in optional if name not in self._marks}
         return [
@@ -114,10 +115,19 @@ class OutputFolder:
         ]
 
 
+def _twins(names: Iterable[str]) -> list[str]:
+    """The names that tables have in either format."""
+    stems = [Path(name).stem for name in names if name.endswith((".csv", ".parquet"))]
+    return [stem + suffix for stem in stems for suffix in (".csv", ".parquet")]
+
+
 def _is_marked(path: Path, mark: bytes) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
+        if path.suffix == ".parquet":  # Its metadata is at the end.
+            file.seek(max(0, path.stat().st_size - _PARQUET_TAIL))
+            return mark in file.read()
         if mark == PLOT_MARK:
             return mark in file.read(256)
         return mark in b"".join(file.readline(4096) for _ in mark.splitlines())

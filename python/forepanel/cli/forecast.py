@@ -14,6 +14,7 @@ from forepanel.cli.board import show_board
 from forepanel.cli.flags import described, given_options, split_list, with_flags
 from forepanel.cli.folder import OutputFolder
 from forepanel.cli.run_files import run_files, show_outcome, write_run
+from forepanel.cli.tables import Format
 from forepanel.cli.terminal import count_of, progress_bar, show_facts
 from forepanel.errors import OptionError
 
@@ -47,6 +48,10 @@ def command(
     group_cols: Annotated[
         str, described("A,B", "Columns that group the series, such as the store, for totals.csv.")
     ] = "",
+    format: Format = "csv",
+    layout: source.Layout = None,
+    sheet: source.Sheet = None,
+    future_sheet: source.FutureSheet = None,
     date_format: source.DateFormat = None,
     decimal: source.Decimal = None,
     encoding: source.Encoding = None,
@@ -62,6 +67,7 @@ def command(
     options = given_options(_OPTIONS, {"horizon": horizon, **flags})
     groups = split_list(group_cols)
     files = run_files(
+        format,
         has_totals=bool(groups or options.get("total_steps")),
         has_backtests=bool(options.get("save_backtests")),
     )
@@ -79,10 +85,15 @@ def command(
             target_col=target_col,
             numeric=known + past,
             labels=groups,
+            layout=layout,
+            sheet=sheet,
             **formats,
         )
         columns = table.columns
         known = [match_column(table.frame.columns, name, "known_future") for name in known]
+        ahead = future and read_future(
+            future, columns, known, notes=table.notes, sheet=future_sheet, **formats
+        )
         run = forepanel.forecast(
             table.frame.drop(columns.unused),
             id_col=columns.id,
@@ -90,12 +101,12 @@ def command(
             target_col=columns.target,
             known_future=known,
             historical=[match_column(table.frame.columns, name, "historical") for name in past],
-            future=read_future(future, columns, known, **formats) if future else None,
+            future=ahead,
             group_cols=[match_column(table.frame.columns, name, "group_cols") for name in groups],
             progress=report,
             **options,
         )
-        run._reading = formats
+        run._reading = formats | {"layout": layout, "sheet": sheet}
         report("writing", 1)
         notes = write_run(folder, run, table, set(context.params), files)
     _show(run, table, notes, f"{', '.join(files)} in {out}")
@@ -130,6 +141,6 @@ def _unused(table: Table) -> list[tuple[str, str]]:
         if dtype.is_numeric():
             use = "--known-future, --historical or --target-col"
         else:
-            use = "--time-col" if dtype.is_temporal() else "--id-col"
+            use = "--time-col" if dtype.is_temporal() else "--id-col or --group-cols"
         by_flag.setdefault(use, []).append(name)
     return [("Unused", f"{listed(names)} (use with {use})") for use, names in by_flag.items()]

@@ -12,6 +12,7 @@ from forepanel._options import Option
 from forepanel.cli import reserve_report, source
 from forepanel.cli.flags import described, given_options, split_list, with_flags
 from forepanel.cli.folder import PLOT_MARK, OutputFolder, save_plot
+from forepanel.cli.tables import Format, escaping_notes, in_any_format, in_format, write_tables
 from forepanel.cli.terminal import progress_bar
 from forepanel.errors import DataError, OptionError
 
@@ -68,8 +69,8 @@ def command(
         Path,
         typer.Argument(
             metavar="FILE",
-            help="CSV or Parquet: a row for each origin and valuation, or a row for each origin "
-            "with the ages across the top.",
+            help="CSV, Excel or Parquet: a row for each origin and valuation, or a row for each "
+            "origin with the ages across the top.",
         ),
     ],
     *,
@@ -120,6 +121,8 @@ def command(
         Literal["months", "quarters", "years"] | None,
         described("months|quarters|years", "Default: from the ages."),
     ] = None,
+    format: Format = "csv",
+    sheet: source.Sheet = None,
     date_format: source.DateFormat = None,
     decimal: source.Decimal = None,
     encoding: source.Encoding = None,
@@ -143,7 +146,8 @@ def command(
         raise OptionError("give `model` one name, or add `compare` to score several")
     levels = _levels(percentiles)
     needs = [reserving.describe_model(name) for name in names]
-    marks = _BOARD_FILES if compare else _RESERVE_FILES
+    own = _BOARD_FILES if compare else _RESERVE_FILES
+    marks = in_format(own, format)
     OutputFolder(out, marks | (_PLOTS if plots else {}), source=file)
     options = given_options(_OPTIONS, flags)
     columns = {
@@ -163,6 +167,7 @@ def command(
             columns,
             split_list(segment_cols),
             wants_premium=not needs or any(need["reads_premium"] for need in needs),
+            sheet=sheet,
             encoding=encoding,
             date_format=date_format,
             decimal=decimal,
@@ -185,9 +190,14 @@ def command(
             tables["percentiles.csv"] = book.percentiles.drop([f"p{p}" for p in extra])
             figures = _figures(book) if plots else {}
         written = marks | {name: _PLOTS[name] for name in figures}
-        _write(OutputFolder(out, written, source=file), tables, figures, {} if compare else _PLOTS)
+        earlier = in_any_format(own) | ({} if compare else _PLOTS)
+        with OutputFolder(out, written, source=file).writing(earlier) as staging:
+            write_tables(tables, staging, format)
+            for name, figure in figures.items():
+                save_plot(figure, staging / name)
 
     facts = reserve_report.file_facts(losses, triangle, fields["loss_field"])
+    facts += [("Note", text) for _, text in escaping_notes(tables.values(), format)]
     wrote = ("Wrote", f"{', '.join(written)} in {out}")
     if compare:
         if "premium_field" not in fields:
@@ -267,18 +277,3 @@ def _figures(book: reserving.ReserveBook) -> dict[str, Any]:
     if fit.reserves["se"][-1] is not None:
         figures["distribution.png"] = fit.plot_distribution()
     return figures
-
-
-def _write(
-    folder: OutputFolder,
-    tables: dict[str, pl.DataFrame],
-    figures: dict[str, Any],
-    plots: dict[str, bytes],
-) -> None:
-    from forepanel._files.writing import write_csv
-
-    with folder.writing(plots) as staging:
-        for name, table in tables.items():
-            write_csv(table, staging / name)
-        for name, figure in figures.items():
-            save_plot(figure, staging / name)

@@ -6,6 +6,7 @@ from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from forepanel.cli.flags import respell
+from forepanel.cli.tables import Kind, escaping_notes, in_any_format, in_format, write_tables
 from forepanel.cli.terminal import show_facts
 
 if TYPE_CHECKING:
@@ -27,10 +28,11 @@ _EXTRA_FILES = {"totals.csv": b"steps,n_series,forecast", "backtests.csv": b"-me
 _NOTE_KINDS_SHOWN = 5
 
 
-def run_files(*, has_totals: bool, has_backtests: bool) -> dict[str, bytes]:
+def run_files(kind: Kind, *, has_totals: bool, has_backtests: bool) -> dict[str, bytes]:
     """The name of each file, and the bytes that tell it from a user's own."""
     wanted = {"totals.csv": has_totals, "backtests.csv": has_backtests}
-    return _FILES | {name: mark for name, mark in _EXTRA_FILES.items() if wanted[name]}
+    extra = {name: mark for name, mark in _EXTRA_FILES.items() if wanted[name]}
+    return in_format(_FILES | extra, kind)
 
 
 def write_run(
@@ -47,30 +49,27 @@ def write_run(
     """
     import polars as pl
 
-    from forepanel._files.writing import holds_formulas, write_csv
     from forepanel.report import render
 
-    own = list(table.notes)
-    if holds_formulas(run.forecast):
-        message = "text that a spreadsheet would run as a formula is written after an apostrophe"
-        own.append(("cells_escaped", message))
-    notes = run.notes.cast(pl.String)
-    on_files = pl.DataFrame([(None, *note) for note in own], schema=notes.schema, orient="row")
-    notes = pl.concat([on_files, notes])
+    kind: Kind = "csv" if "forecast.csv" in files else "parquet"
+    tables = {
+        "forecast": run.forecast,
+        "leaderboard": run.leaderboard,
+        "scores": run.scores("time"),
+    }
+    if f"totals.{kind}" in files:
+        tables["totals"] = run.totals
+    if f"backtests.{kind}" in files:
+        tables["backtests"] = run.backtests
+    own = table.notes + escaping_notes([*tables.values(), run.notes], kind)
+    on_files = pl.DataFrame(own, schema={"code": pl.String, "message": pl.String}, orient="row")
+    notes = pl.concat([run.notes.clear(), on_files, run.notes], how="diagonal")
     as_flags = {text: respell(text, flags) for text in notes["message"].unique()}
     notes = notes.with_columns(pl.col("message").replace(as_flags))
 
-    with folder.writing(
-        {name: mark for name, mark in _EXTRA_FILES.items() if name not in kept}
-    ) as staging:
-        write_csv(run.forecast, staging / "forecast.csv")
-        write_csv(run.leaderboard, staging / "leaderboard.csv")
-        write_csv(run.scores("time"), staging / "scores.csv")
-        write_csv(notes, staging / "notes.csv")
-        if "totals.csv" in files:
-            write_csv(run.totals, staging / "totals.csv")
-        if "backtests.csv" in files:
-            write_csv(run.backtests, staging / "backtests.csv")
+    earlier = {name: mark for name, mark in (_FILES | _EXTRA_FILES).items() if name not in kept}
+    with folder.writing(in_any_format(earlier)) as staging:
+        write_tables(tables | {"notes": notes}, staging, kind)
         page = render(run, own, lambda text: respell(text, flags))
         (staging / "report.html").write_bytes(page.encode())
         run.save(staging / "run.fpl")
@@ -103,10 +102,10 @@ def _note_kinds(notes: pl.DataFrame) -> list[tuple[str, str]]:
     kinds = notes.partition_by("code", maintain_order=True)
     lines = []
     for kind in kinds[:_NOTE_KINDS_SHOWN]:
-        series, _, message = kind.row(0)
-        whose = "" if series is None else f"{series!r}: "
+        *series, _, message = kind.row(0)
+        whose = "" if series[0] is None else f"{'/'.join(map(str, series))!r}: "
         more = f" ({len(kind) - 1:,} more of this kind)" if len(kind) > 1 else ""
         lines.append(("Note", whose + message + more))
     if hidden := sum(map(len, kinds[_NOTE_KINDS_SHOWN:])):
-        lines.append(("Note", f"{hidden:,} more in notes.csv"))
+        lines.append(("Note", f"{hidden:,} more in the notes table"))
     return lines

@@ -9,11 +9,19 @@ from forepanel.cli.flags import described
 if TYPE_CHECKING:
     from forepanel._columns import Columns
 
-FILE_HELP = "CSV, TSV (also gzipped) or Parquet: a row per series and time."
+FILE_HELP = "CSV, TSV (also gzipped), Excel or Parquet; long or wide."
 
-IdCol = Annotated[str | None, described("NAME", "Column that names the series.")]
+IdCol = Annotated[
+    str | None, described("A,B", "Column that names the series, or several together.")
+]
 TimeCol = Annotated[str | None, described("NAME", "Column of dates or integer steps.")]
 TargetCol = Annotated[str | None, described("NAME", "Column to forecast.")]
+Layout = Annotated[
+    Literal["long", "wide"] | None,
+    described("long|wide", "Wide has a column for each series or each time. Default: inferred."),
+]
+Sheet = Annotated[str | None, described("NAME", "Of a workbook with several sheets of data.")]
+FutureSheet = Annotated[str | None, described("NAME", "The sheet of --future.")]
 DateFormat = Annotated[
     str | None, described("FORMAT", "A pattern such as %d/%m/%Y, or excel, unix, unix-ms or steps.")
 ]
@@ -23,5 +31,5 @@ Encoding = Annotated[str | None, described("NAME", "Such as cp1252. Default: UTF
 
 def columns_fact(columns: Columns) -> tuple[str, str]:
     """The line that says which column has which part."""
-    series = "no id (one series)" if columns.id is None else f"id {columns.id!r}"
+    series = f"id {' + '.join(map(repr, columns.ids))}" if columns.ids else "no id (one series)"
     return "Columns", f"{series}, time {columns.time!r}, target {columns.target!r}"

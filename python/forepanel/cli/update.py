@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -36,6 +36,9 @@ def command(
     refit: Annotated[
         bool, typer.Option("--refit", help="Run the whole job again on all rows.")
     ] = False,
+    layout: source.Layout = None,
+    sheet: source.Sheet = None,
+    future_sheet: source.FutureSheet = None,
     date_format: source.DateFormat = None,
     decimal: source.Decimal = None,
     encoding: source.Encoding = None,
@@ -47,15 +50,19 @@ def command(
     if not (run / "run.fpl").is_file():
         raise DataError(f"{run} holds no run.fpl; give the folder that `forepanel forecast` wrote")
     given = {"encoding": encoding, "date_format": date_format, "decimal": decimal}
+    given |= {"layout": layout, "sheet": sheet}
     with OutputFolder(run, {}, file, "DIR").locked(), progress_bar() as report:
         report("reading", 0)
         before = _load(run / "run.fpl")
         formats = before._reading | {name: value for name, value in given.items() if value}
-        table, after = _update(before, file, future, formats, refit=refit, report=report)
+        table, after = _update(
+            before, file, future, future_sheet, formats, refit=refit, report=report
+        )
         if after is not before:
             report("writing", 1)
             summary = after.summary
             files = run_files(
+                "parquet" if (run / "leaderboard.parquet").exists() else "csv",
                 has_totals=bool(summary["group_cols"] or summary["total_steps"]),
                 has_backtests=refit and summary["save_backtests"],
             )
@@ -80,7 +87,8 @@ def _update(
     run: Run,
     file: Path,
     future: Path | None,
-    formats: dict[str, str | None],
+    future_sheet: str | None,
+    formats: dict[str, Any],
     *,
     refit: bool,
     report: Callable[[str, float], None],
@@ -101,7 +109,10 @@ def _update(
         labels=summary["group_cols"],
         **formats,
     )
-    ahead = read_future(future, run.columns, known, **formats) if future else None
+    spelling = {name: formats.get(name) for name in ("encoding", "date_format", "decimal")}
+    ahead = future and read_future(
+        future, columns, known, notes=table.notes, sheet=future_sheet, **spelling
+    )
     return table, run.update(table.frame, future=ahead, refit=refit, progress=report)
 
 

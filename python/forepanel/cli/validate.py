@@ -36,6 +36,8 @@ def command(
     id_col: source.IdCol = None,
     time_col: source.TimeCol = None,
     target_col: source.TargetCol = None,
+    layout: source.Layout = None,
+    sheet: source.Sheet = None,
     date_format: source.DateFormat = None,
     decimal: source.Decimal = None,
     encoding: source.Encoding = None,
@@ -43,8 +45,8 @@ def command(
 ) -> None:
     """Compare models on known lanes, new lanes, new origins and lanes with little history.
 
-    Ids are origin:destination or origin->destination. In place of a file, --lanes and --days
-    generate lanes.
+    Ids are origin:destination or origin->destination, or two columns. In place of a file, --lanes
+    and --days generate lanes.
     """
     from forepanel._files import read_table
 
@@ -66,6 +68,8 @@ def command(
                 id_col=id_col,
                 time_col=time_col,
                 target_col=target_col,
+                layout=layout,
+                sheet=sheet,
                 encoding=encoding,
                 date_format=date_format,
                 decimal=decimal,

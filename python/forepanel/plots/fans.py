@@ -46,9 +46,8 @@ def plot_run(run: Run, series: Any, max_series: int, history: int | None) -> Fig
 
 
 def _positions(series: Any, ids: list[Any]) -> list[int]:
-    wanted = (
-        list(series) if isinstance(series, Iterable) and not isinstance(series, str) else [series]
-    )
+    is_one = not isinstance(series, Iterable) or isinstance(series, str)
+    wanted = [series] if is_one or (isinstance(series, tuple) and series in ids) else list(series)
     position = {name: i for i, name in enumerate(ids)}
     if unknown := [name for name in wanted if name not in position]:
         raise OptionError(f"there is no series {unknown[0]!r}; the ids look like {ids[0]!r}")

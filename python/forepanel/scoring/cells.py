@@ -55,7 +55,7 @@ class HoldoutCells:
         *,
         history: Any = None,
         season_length: int | None = None,
-        id_col: str | None = "unique_id",
+        id_col: str | Sequence[str] | None = "unique_id",
         time_col: str = "ds",
         cutoff_col: str = "cutoff",
         target_col: str = "y",
@@ -77,7 +77,13 @@ class HoldoutCells:
             self._require_same_clock(history._labels, "the history")
             panel = history._panel
         self._core, self._cell_of_row = _core.make_cells(
-            outcomes.rows, cutoffs, instants, panel, season_length, id_col or "", measure
+            outcomes.rows,
+            cutoffs,
+            instants,
+            panel,
+            season_length,
+            ", ".join(self._labels.id_cols),
+            measure,
         )
 
     @classmethod

@@ -93,7 +93,7 @@ def compare(
     *,
     history: Any = None,
     models: Sequence[str] = (),
-    id_col: str | None = None,
+    id_col: str | Sequence[str] | None = None,
     time_col: str | None = None,
     cutoff_col: str | None = None,
     target_col: str | None = None,
@@ -113,7 +113,7 @@ def compare(
     models : sequence of str
         The models to compare. Default: all.
     id_col, time_col, cutoff_col, target_col : str, optional
-        The tables' columns, if they have other names.
+        The tables' columns, if they have other names. The id may be a list of columns.
     {options}
 
     Raises
@@ -123,7 +123,7 @@ def compare(
     AlignmentError
         If the tables cannot be compared, as when their cutoffs or their outcomes differ.
     """
-    from forepanel._columns import listed
+    from forepanel._columns import is_text, listed
     from forepanel._frames import _numbers, as_frame
     from forepanel.scoring.layouts import find_layout, split_table
 
@@ -134,9 +134,10 @@ def compare(
     for name, table in _named(tables).items():
         with _blaming(name):
             frame = as_frame(table)
-            layout = find_layout(frame.columns, given | {"cutoff_col": cutoff_col})
+            texts = [column for column in frame.columns if is_text(frame[column])]
+            layout = find_layout(frame.columns, given | {"cutoff_col": cutoff_col}, texts)
             outcomes, found = split_table(frame, layout)
-            cells, observed = _cells_of(outcomes, history), _numbers(outcomes, "y")
+            cells, observed = _cells_of(outcomes, layout.ids, history), _numbers(outcomes, "y")
             entries += [Entry(model, arrays, observed, cells) for model, arrays in found.items()]
 
     known = list(dict.fromkeys(entry.model for entry in entries))
@@ -172,9 +173,9 @@ def _blaming(source: str) -> Iterator[None]:
 
 
 def _read_history(
-    history: Any, given: Mapping[str, str | None], options: PanelOptions
+    history: Any, given: Mapping[str, Any], options: PanelOptions
 ) -> ForecastFrame | None:
-    from forepanel._columns import infer_columns
+    from forepanel._columns import infer_columns, those_present
     from forepanel._frames import as_frame
 
     if history is None or isinstance(history, ForecastFrame):
@@ -185,23 +186,30 @@ def _read_history(
         return history
     frame = as_frame(history)
     # The history is often the user's own export, with other names than a backtest table.
-    found = infer_columns(frame, **{k: name for k, name in given.items() if name in frame.columns})
+    found = infer_columns(frame, **those_present(given, frame.columns))
     return ForecastFrame.from_frame(
         frame, series_id_col=found.id, timestamp_col=found.time, target_col=found.target, **options
     )
 
 
-def _cells_of(outcomes: nw.DataFrame[Any], history: ForecastFrame | None) -> HoldoutCells:
+def _cells_of(
+    outcomes: nw.DataFrame[Any], ids: Sequence[str], history: ForecastFrame | None
+) -> HoldoutCells:
     import narwhals as nw
 
-    has_ids = "unique_id" in outcomes.columns
-    if not has_ids and history is not None and len(history.series_ids) > 1:
+    own = () if history is None else history._labels.id_cols
+    if not ids and history is not None and len(history.series_ids) > 1:
         raise DataError("there is no column 'unique_id'; name the series' one with `id_col`")
-    is_unnamed = history is not None and history._labels.id_col is None
-    if not has_ids or (is_unnamed and outcomes["unique_id"].n_unique() == 1):
-        only = "y" if history is None else history.series_ids[0]
-        outcomes = outcomes.with_columns(unique_id=nw.lit(only))
-    cells = HoldoutCells(outcomes, history=history)
+    if ids and own and len(ids) != len(own):
+        raise DataError(
+            f"the series are named by {', '.join(ids)}, but by {', '.join(own)} in the history; "
+            "give both the same id columns"
+        )
+    is_unnamed = history is not None and not own
+    if not ids or (is_unnamed and len(outcomes.select(nw.col(*ids)).unique()) == 1):
+        only = "y" if history is None else history._panel.origins().ids[0]
+        outcomes, ids = outcomes.with_columns(unique_id=nw.lit(only)), ["unique_id"]
+    cells = HoldoutCells(outcomes, history=history, id_col=own if set(own) == set(ids) else ids)
     if history is not None:
         _core.scale_young_windows(cells._core, history._panel)
     return cells

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from forepanel._columns import columns_by_name, listed, match_column
+from forepanel._columns import columns_by_name, is_id_name, listed, match_column, match_ids
 from forepanel._frames import _complete, _numbers
 from forepanel.errors import DataError
 
@@ -29,7 +29,8 @@ _PART = re.compile(r"(.+)(?:-(median)|[-_ ](lo|hi)[-_ ](\d+(?:\.\d+)?))", re.IGN
 class Layout:
     """The part that each column of a backtest table plays."""
 
-    keys: dict[str, str]  # From each of `KEYS` to its column. A single series needs no id.
+    keys: dict[str, str]  # From each of `KEYS` to its column; several ids keep their names.
+    ids: tuple[str, ...]  # The keys that name the series. A single series needs none.
     model: str | None  # In a long table, the column that names the model.
     draw: str | None
     values: tuple[str, ...]
@@ -46,20 +47,24 @@ class ModelArrays:
     draws: Floats | None = None  # (draw, cell)
 
 
-def find_layout(names: Sequence[str], given: dict[str, str | None]) -> Layout:
-    """Tell the columns apart by name. `given` maps options such as ``id_col`` to a column."""
+def find_layout(names: Sequence[str], given: Mapping[str, Any], texts: Container[str]) -> Layout:
+    """Tell the columns apart by name. `given` maps options such as ``id_col`` to a column.
+
+    Without ``unique_id``, the ids are the columns before the time that are `texts` or so named.
+    """
 
     def named(*candidates: str) -> str | None:
         return next((name for name in names if name.casefold() in candidates), None)
 
     wanted = given.get("cutoff_col")
     cutoff = match_column(names, wanted, "cutoff_col") if wanted else named("cutoff")
+    ids = match_ids(names, given.get("id_col"))
     roles = columns_by_name(
         names,
-        id_col=given.get("id_col"),
+        id_col=next(iter(ids), None),
         time_col=given.get("time_col"),
         target_col=given.get("target_col"),
-        taken=[cutoff] if cutoff else [],
+        taken=[*ids[1:], *filter(None, [cutoff])],
     )
     found = (roles.get("id_col"), roles.get("time_col"), cutoff, roles.get("target_col"))
     for key, option, name in zip(KEYS[1:], ("time", "cutoff", "target"), found[1:], strict=True):
@@ -70,11 +75,20 @@ def find_layout(names: Sequence[str], given: dict[str, str | None]) -> Layout:
                 f"`{option}_col`"
             )
     model, draw = named("model"), named(*_DRAW_NAMES)
-    values = [n for n in names if n not in (*found, model, draw) and not _COUNTERS.fullmatch(n)]
+    free = [n for n in names if n not in (*found, model, draw) and not _COUNTERS.fullmatch(n)]
+    if len(ids) < 2:
+        before = names[: names.index(roles["time_col"])]
+        ids = (
+            (found[0],)
+            if found[0]
+            else tuple(n for n in before if n in free and (n in texts or is_id_name(n)))
+        )
+    values = [name for name in free if name not in ids]
     if not values:
         raise DataError(f"there are no forecasts among {listed(names)}; add a column of them")
-    keys = {key: name for key, name in zip(KEYS, found, strict=True) if name is not None}
-    return Layout(keys, model, draw, tuple(values))
+    id_keys = ids if len(ids) > 1 else KEYS[: len(ids)]
+    keys = dict(zip((*id_keys, *KEYS[1:]), (*ids, *filter(None, found[1:])), strict=True))
+    return Layout(keys, id_keys, model, draw, tuple(values))
 
 
 def model_of(column: str) -> str:

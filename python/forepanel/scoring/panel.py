@@ -125,7 +125,7 @@ class ForecastPanel:
             return self._labels.to_frame(typed, rename=False)
         # The user's names for the id and time give way if the table has such a column itself.
         taken = {name for name, *_ in table} - {"id", "time"}
-        rename = taken.isdisjoint([self._labels.id_col, self._labels.time_col])
+        rename = taken.isdisjoint([*self._labels.id_cols, self._labels.time_col])
         is_utc = self._core.holdout.calendar.is_utc
         return self._labels.to_frame(table, is_utc=is_utc, rename=rename)
 
@@ -185,5 +185,13 @@ def _shared_labels(forecasts: Iterable[CohortForecast]) -> tuple[Labels, frozens
 def _common_labels(labels: set[Labels]) -> Labels:
     """Labels that can spell every id and time, whatever the order of the forecasts."""
     chosen = max(labels, key=lambda item: (item.time_type == "Datetime", repr(item)))
+    if len({item.id_parts for item in labels}) > 1:
+        texts = (("String", False),) * len(chosen.id_parts)
+        is_alike = len({len(item.id_parts) for item in labels}) == 1
+        chosen = (
+            replace(chosen, id_parts=texts)
+            if is_alike
+            else replace(chosen, id_col="unique_id", id_parts=())
+        )
     has_one_id_type = len({item.id_type for item in labels}) == 1
     return chosen if has_one_id_type else replace(chosen, id_type="String")
