@@ -145,6 +145,12 @@ def test_a_pivot_table_with_two_labels(read, content, options):
     assert rows(table) == [(*key, y) for y, key in enumerate(keys, 1)]
 
 
+def test_spellings_of_an_id_are_one_series_unless_they_meet(read):
+    table = read(LONG.replace("A,2024-01", "a.,2024-01"))
+    assert (rows(table), codes(table)) == (ROWS, {"ids_tidied"})
+    assert set(read(LONG.replace("B", "a")).frame["sku"]) == {"A", "a"}
+
+
 def test_only_a_sum_of_others_is_a_subtotal(read):
     table = read(ACROSS + "North Total,41,52,63\nTotal Care,7,8,9\nC,1,1,1\n")
     assert set(table.frame["sku"]) == {"A", "B", "C", "Total Care"}
@@ -171,6 +177,7 @@ def test_measures_beside_each_other_are_not_series_unless_asked(read):
         (ACROSS.replace("50", "many"), "line 3, under '2024-02': 'many'"),
         (ACROSS + ",41,52,63\n", "line 4: column 'sku' is empty"),
         (LONG.replace("B,2024-02", ",2024-02"), "line 6: column 'sku' is empty"),
+        ("sku,45292,45323,45352\nA,1,2,3\n", "`date_format=excel`"),
         ("sku,Jan,Feb,Mar,Apr\nA,1,2,3,4\n", "have no year"),
         ("sku,01/02/2024,01/03/2024\nA,1,2\n", "`date_format"),
     ],

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import accumulate, zip_longest
+from itertools import pairwise, zip_longest
 
 import polars as pl
 
@@ -27,6 +27,7 @@ HeaderFinder = Callable[[Records], int]
 _MAX_DETAIL_ROWS = 10
 
 _YEAR = re.compile(r"(19|20)\d\d")
+_SERIAL = re.compile(r"[345]\d{4}")  # A spreadsheet's day that lost its format.
 _STEP = re.compile(r"(?:d|day|t|p|period|step|w|wk|week|m|month)?[ _]?(\d{1,4})", re.IGNORECASE)
 
 
@@ -91,7 +92,8 @@ def find_header(records: Records, known: Sequence[str] = ()) -> int:
             break
     if candidates:
         return max(candidates, key=merit)
-    start = quoted(", ".join(max(wide_enough.values(), key=len)))
+    widest = max(wide_enough.values(), key=len)
+    start = quoted(", ".join(widest))
     raise DataError(
         f"the file has no header: it starts with {start}; add a first row of column names, such as "
         "id,date,y"
@@ -106,6 +108,9 @@ def times_across(names: Sequence[str]) -> dict[str, str]:
     is_date = spellings.is_date(pl.Series([name.strip() for name in numbered]))
     if is_date.any():
         return {name: name for name, fits in zip(numbered, is_date, strict=True) if fits}
+    serials = [name for name in numbered if _SERIAL.fullmatch(name)]
+    if len(serials) > 2 and all(0 < int(b) - int(a) < 93 for a, b in pairwise(serials)):
+        return {name: name for name in serials}
     steps = {name: int(step[1]) for name in numbered if (step := _STEP.fullmatch(name.strip()))}
     counts = sorted(steps.values())
     is_long = len(counts) > 2 or all(_YEAR.fullmatch(name) for name in steps)
@@ -141,7 +146,9 @@ def _joined(upper_row: Sequence[str], lower_row: Sequence[str]) -> list[str] | N
     """One header from two rows, if a cell of the upper spans several of the lower."""
     pairs = [(a.strip(), b.strip()) for a, b in zip_longest(upper_row, lower_row, fillvalue="")]
     upper, lower = [a for a, _ in pairs], [b for _, b in pairs]
-    spans = list(accumulate(upper, lambda left, cell: cell or left))
+    spans = list(upper)  # A merged cell has its text in its first column only.
+    for i in range(1, len(spans)):
+        spans[i] = spans[i] or spans[i - 1]
     counts = Counter(filter(None, lower))
     is_yearly = [
         bool(_YEAR.fullmatch(span)) and is_part_of_year(cell)

@@ -32,14 +32,61 @@ def read_labels(
 
     The `ids` and `times` tell the rows apart, and a row of data has some of `values`.
     """
-    has_totals = False
+    has_totals, alike = False, {}
     for name in ids:
         column, distinct = tidy_ids(cells, name)
         cells = replace(cells, frame=cells.frame.with_columns(column))
         has_totals |= bool(distinct.cast(pl.String).str.contains(_LIKE_TOTAL).any())
+        spellings = distinct.drop_nulls().unique()
+        if column.dtype == pl.String and (is_alike := folded(spellings).is_duplicated()).any():
+            alike[name] = spellings.filter(is_alike)
+    cells = _filled_down(cells, ids, values, times, groups, has_totals)
+    for name, spellings in alike.items():
+        cells = _one_spelling(cells, name, spellings, [n for n in (*ids, *times) if n != name])
+    return cells, has_totals
+
+
+def folded(text: pl.Series) -> pl.Series:
+    """Labels without what typing varies: letter case and width, spaces and a full stop."""
+    text = text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    return text.str.strip_chars().str.strip_chars_end(".")
+
+
+def _one_spelling(cells: Cells, name: str, spellings: pl.Series, others: Sequence[str]) -> Cells:
+    """Ids that fold alike take the commonest spelling, unless two have a row for one time."""
+    frame = cells.frame.filter(cells.frame[name].is_in(spellings.implode()))
+    rows = pl.DataFrame({"own": frame[name], "like": folded(frame[name])})
+    rows = rows.with_columns(key=frame[list(others)].to_struct() if others else pl.lit(0))
+    own = pl.col("own")
+    rows = rows.with_columns(
+        n_rows=pl.len().over("own"), meets=own.n_unique().over("like", "key") > 1
+    )
+    usual = own.sort_by("n_rows", "own", descending=[True, False]).first().over("like")
+    rows = rows.with_columns(usual=usual).filter(
+        ~pl.col("meets").any().over("like"), own != pl.col("usual")
+    )
+    if rows.is_empty():
+        return cells
+    changes = dict(rows.select("own", "usual").unique(maintain_order=True).iter_rows())
+    note = (
+        f"{listed(list(changes), 3)} in column {name!r} never share a time with "
+        f"{listed(list(changes.values()), 3)}, and are read as other spellings of them"
+    )
+    cells.notes.append(("ids_tidied", note))
+    return replace(cells, frame=cells.frame.with_columns(cells.frame[name].replace(changes)))
+
+
+def _filled_down(
+    cells: Cells,
+    ids: Sequence[str],
+    values: Sequence[str],
+    times: Sequence[str],
+    groups: Sequence[str],
+    has_totals: bool,
+) -> Cells:
     labels = list(dict.fromkeys([*ids, *groups, *(times if ids else ())]))
     if not any(cells.frame[name].has_nulls() for name in labels):
-        return cells, has_totals
+        return cells
 
     if has_totals and len(ids) > 1:  # Such as "North Total", with nothing to its right.
         *outer, inner = sorted(ids, key=cells.frame.columns.index)
@@ -68,7 +115,7 @@ def read_labels(
                 f"empty cells of {name!r}, as in {cells.place(first(blank))}, take the label above"
             )
             cells.notes.append(("labels_filled", note))
-    return replace(cells, frame=frame), has_totals
+    return replace(cells, frame=frame)
 
 
 def is_outline(labels: pl.Series) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import narwhals as nw
 import polars as pl
@@ -15,7 +16,7 @@ from forepanel._files.cells import Cells, trimmed
 from forepanel._files.header import is_part_of_year, times_across
 from forepanel._files.kinds import stand_ins
 from forepanel._files.layout import TOTAL, body
-from forepanel._files.outline import ONLY_TOTAL
+from forepanel._files.outline import ONLY_TOTAL, folded
 from forepanel._labels import as_id_col
 from forepanel.errors import DataError
 
@@ -135,6 +136,7 @@ def _row_ids(
     if not labels:
         return ()
     frame = judged[[name for name in names if name in (*labels, *groups, year)]]
+    frame = frame.with_columns(folded(c) for c in frame if c.dtype == pl.String)
     clock = year or _new_name(names, None, "ds")
     frame = frame if year else frame.with_columns(pl.lit(0).alias(clock))
     named = [name for name in labels if _columns.is_id_name(name)] or labels[:1]
@@ -184,7 +186,7 @@ def _series_across(cells: Cells, request: Request) -> Spread | None:
     )
 
 
-def _is_series(column: nw.Series[object]) -> bool:
+def _is_series(column: nw.Series[Any]) -> bool:
     if _columns.is_measurement(column) or column.null_count() == len(column):
         return True
     # "North Store" heads a series, though it ends like the name of an id.
