@@ -13,7 +13,9 @@ from forepanel._files.cells import Cells
 from forepanel._files.layout import without_empty
 from forepanel._files.numbers import is_number, read_numbers
 from forepanel._files.outline import read_labels, require_ids
-from forepanel._files.table import Table, _dated_rows, _read_cells, _read_ids, read_table
+from forepanel._files.rows import dated_rows, read_ids
+from forepanel._files.sources import read_cells
+from forepanel._files.table import Table, read_table
 from forepanel._files.writing import unescaped
 from forepanel._labels import as_id_col
 from forepanel.errors import DataError
@@ -31,7 +33,7 @@ def read_backtests(
 ) -> Table:
     """Read a backtest table, and give its keys their usual names. `given` names other ones."""
     try:
-        cells = without_empty(_read_cells(path, encoding, sheet=sheet))
+        cells = without_empty(read_cells(path, encoding, sheet=sheet))
         words = [column.name for column in cells.frame if _is_text(column.head(1000))]
         layout = find_layout(cells.frame.columns, given, words)
         keys = layout.keys
@@ -43,7 +45,7 @@ def read_backtests(
         columns = {key: unescaped(cells.frame[keys[key]]) for key in layout.ids}
         columns |= {"ds": times, "cutoff": cutoffs}
         for name in filter(None, (layout.model, layout.draw)):
-            columns[name] = _read_ids(cells, name)
+            columns[name] = read_ids(cells, name)
         texts = [name for name in layout.values if _is_text(cells.frame[name])]
         if texts:
             cells.notes.append(("columns_unused", f"{listed(texts)} cannot be forecasts: left out"))
@@ -63,7 +65,7 @@ def read_history(path: Path, given: Mapping[str, str | None], **formats: Any) ->
         try:
             is_named = any(given.values())
             cells = (
-                _read_cells(path, formats["encoding"], sheet=formats["sheet"]) if is_named else None
+                read_cells(path, formats["encoding"], sheet=formats["sheet"]) if is_named else None
             )
         except DataError as error:
             raise DataError(f"{path}: {error}") from None
@@ -83,18 +85,18 @@ def _both_times(
     cells: Cells, keys: dict[str, str], date_format: str | None
 ) -> tuple[Cells, pl.Series, pl.Series]:
     """The rows of data, their times and their cutoffs."""
-    cells, times = _dated_rows(cells, Columns(None, keys["ds"], keys["y"], ()), date_format)
+    cells, times = dated_rows(cells, Columns(None, keys["ds"], keys["y"], ()), date_format)
     written = [cells.frame[keys[key]].alias(keys["cutoff"]) for key in ("cutoff", "ds")]
     n_rows = len(times)
     if any(column.dtype != pl.String for column in written):
         return (
             cells,
             times,
-            _dated_rows(cells, Columns(None, keys["cutoff"], "", ()), date_format)[1],
+            dated_rows(cells, Columns(None, keys["cutoff"], "", ()), date_format)[1],
         )
     # A few cutoffs alone rarely show their format, so they are read together with the times.
     both = Cells(pl.concat(written).to_frame(), lambda row: cells.place(row % n_rows))
-    _, read = _dated_rows(both, Columns(None, keys["cutoff"], "", ()), date_format)
+    _, read = dated_rows(both, Columns(None, keys["cutoff"], "", ()), date_format)
     return cells, read[n_rows:], read[:n_rows]
 
 

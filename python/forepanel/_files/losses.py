@@ -15,7 +15,8 @@ from forepanel._files.dates import read_times
 from forepanel._files.layout import find_remarks, without_empty
 from forepanel._files.numbers import read_numbers
 from forepanel._files.outline import read_labels, without_totals
-from forepanel._files.table import _read_cells, _read_ids
+from forepanel._files.rows import read_ids
+from forepanel._files.sources import read_cells
 from forepanel.errors import DataError
 
 _PLAIN_PERIOD = r"^(19|20)\d\d(Q[1-4]|-?(0[1-9]|1[0-2]))?$"
@@ -50,7 +51,7 @@ def read_losses(
     """Read a loss file. `given` maps options such as `origin_col` and `paid_col` to columns."""
     try:
         cells = _spread_fields(
-            without_empty(_read_cells(path, encoding, layout.find_loss_header, sheet))
+            without_empty(read_cells(path, encoding, layout.find_loss_header, sheet))
         )
         return _LossReader(cells, given, segment_cols, date_format, decimal).read(wants_premium)
     except DataError as error:
@@ -103,7 +104,7 @@ class _LossReader:
             for option, name in parts.items()
             if option not in ("origin_col", "valuation_col", "lag_col")
         }
-        keys = [*(_read_ids(self.cells, name) for name in self.segments), *periods]
+        keys = [*(read_ids(self.cells, name) for name in self.segments), *periods]
         frame = pl.DataFrame([*keys, *map(self._numbers, amounts.values())])
         unused = self.free
         if self.across:
@@ -265,7 +266,7 @@ def _spread_fields(cells: Cells) -> Cells:
     frame = cells.frame
     if not {"field", "value"} <= set(frame.columns):
         return cells
-    frame = frame.with_columns(_read_ids(cells, "field"))
+    frame = frame.with_columns(read_ids(cells, "field"))
     keys = [name for name in frame.columns if name not in ("field", "value")]
     if (repeated := frame.drop("value").is_duplicated()).any():
         raise DataError(f"{cells.place(first(repeated))} is repeated; keep one row for each cell")
