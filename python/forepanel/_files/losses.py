@@ -174,7 +174,7 @@ class _LossReader:
         before = self.names[: self.names.index(origin)]
         texts = [n for n in before if n in self.free and not layout.holds_numbers(frame[n])]
         labels = [*(self.segments or [n for n in texts if frame[n].count()]), origin]
-        if any(frame[name].has_nulls() for name in labels):
+        if len(labels) > 1 or frame[origin].has_nulls():
             self.cells, _ = read_labels(self.cells, labels, values, times=ages)
 
     def _drop_remarks(self, value: str) -> None:
@@ -232,7 +232,12 @@ class _LossReader:
             return
         texts = [name for name in self.free if not layout.holds_numbers(frame[name])]
         if texts and not keys.hstack(frame.select(texts)).is_duplicated().any():
-            self.segments = texts
+            # Text after the origin is more likely a remark, unless the triangles need it.
+            before = [
+                name for name in texts if self.names.index(name) < self.names.index(periods[0].name)
+            ]
+            is_enough = before and not keys.hstack(frame.select(before)).is_duplicated().any()
+            self.segments = before if is_enough else texts
             return
         row = first(repeated & ~keys.select(pl.struct(pl.all()).is_first_distinct()).to_series())
         cell = ", ".join(f"{column.name} {column[row]}" for column in periods)
