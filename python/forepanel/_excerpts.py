@@ -44,14 +44,16 @@ def excerpts(run: Run, positions: Sequence[int], history: int) -> list[Excerpt]:
     """The last `history` steps and the forecast of the series at some positions."""
     horizon = run.summary["horizon"]
     (_, _, _, ids), *forecast = run._run.forecast()
+    places = {name: place for place, name in enumerate(ids)}
     found = []
     for i in positions:
-        rows = run._run.history.select([i]).keep_last(history).to_table()[1:3]
+        (_, _, _, (own,)), *rows = run._run.history.select([i]).keep_last(history).to_table()[:3]
         past = {name: values for name, _, values, _ in rows}
-        future = {name: column[i * horizon :][:horizon].copy() for name, _, column, _ in forecast}
+        first = places[own] * horizon  # Series without history have forecasts too.
+        future = {name: column[first:][:horizon].copy() for name, _, column, _ in forecast}
         for part in (past, future):
             part["time"] = on_the_clock(run, part["time"])
-        found.append(Excerpt(ids[i], past, future))
+        found.append(Excerpt(own, past, future))
     return found
 
 

@@ -103,10 +103,10 @@ def to_long_table(
     ids, series, id_labels = to_ids(frame, id_names(id_col))
     ids = ids or [target_col]
     times, instants, time_labels = to_times(frame, time_col)
-    values = _numbers(frame, target_col) if has_target else np.empty(0)
-    weights = _numbers(frame, weight_col) if weight_col else np.empty(0)
+    values = _numbers(frame, target_col, time_col) if has_target else np.empty(0)
+    weights = _numbers(frame, weight_col, time_col) if weight_col else np.empty(0)
     extras = [
-        (name, getattr(_core.Role, role), _numbers(frame, name))
+        (name, getattr(_core.Role, role), _numbers(frame, name, time_col))
         for name, role in (covariates or {}).items()
     ]
     backend = cast("Backend", frame.implementation.value)
@@ -319,7 +319,7 @@ def _parsed(column: nw.Series[Any]) -> nw.Series[Any]:
     )
 
 
-def _numbers(frame: nw.DataFrame[Any], name: str) -> NDArray[np.float64]:
+def _numbers(frame: nw.DataFrame[Any], name: str, time_col: str = "") -> NDArray[np.float64]:
     column = _column(frame, name)
     if column.dtype.is_numeric() or column.dtype == nw.Boolean:
         return np.ascontiguousarray(column.cast(nw.Float64).to_numpy(), np.float64)
@@ -328,7 +328,8 @@ def _numbers(frame: nw.DataFrame[Any], name: str) -> NDArray[np.float64]:
         try:
             numbers[row] = np.nan if value is None else float(value)
         except (TypeError, ValueError):
+            time = f", at {frame[time_col].item(row)}" if time_col else ""
             raise DataError(
-                f"column {name!r} holds {value!r} in row {row}, which is not a number"
+                f"column {name!r} holds {value!r} in row {row}{time}, which is not a number"
             ) from None
     return numbers

@@ -108,6 +108,30 @@ class Labels:
             for name, (type_, is_categorical) in zip(self.id_cols, self.id_parts, strict=False)
         ]
 
+    @property
+    def id_types(self) -> list[str]:
+        """The type of each id column."""
+        return [part.id_type for part in self._parts() or [self]]
+
+    def holding(self, ids: Sequence[str]) -> Labels:
+        """These labels, with each type of id wide enough for the core's `ids`."""
+        if self.id_parts:
+            columns = zip(self._parts(), zip(*map(split_id, ids), strict=True), strict=False)
+            parts = [part.holding(texts) for part, texts in columns]
+            return replace(self, id_parts=tuple((p.id_type, p.id_is_categorical) for p in parts))
+        try:
+            native = self.native_ids(ids)
+        except ValueError:
+            native = []
+        if list(map(str, native)) == list(ids):
+            if "Int" not in self.id_type:
+                return self
+            for id_type in (self.id_type, "Int64"):
+                limits = np.iinfo(id_type.lower())
+                if limits.min <= min(native) and max(native) <= limits.max:
+                    return replace(self, id_type=id_type)
+        return replace(self, id_type="String")
+
     def to_saved(self) -> dict[str, Any]:
         """The form that goes into a saved file."""
         return asdict(self)

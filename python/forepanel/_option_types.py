@@ -178,6 +178,10 @@ class LaneValidationOptions(TypedDict, total=False):
     """What an absent date or an empty target means."""
     duplicates: Literal["error", "sum"]
     """What to do with several rows for one series and time."""
+    aggregate: Literal["D", "W", "M", "Q", "Y"] | None
+    """Sum the rows into days, weeks from Monday, months, quarters or years."""
+    retire_after: int | None
+    """End a series after so many steps without a sale. A later sale revives it."""
 
 
 class NonexchangeableConformalPredictionOptions(TypedDict, total=False):
@@ -217,6 +221,10 @@ class PanelOptions(TypedDict, total=False):
     """What an absent date or an empty target means."""
     duplicates: Literal["error", "sum"]
     """What to do with several rows for one series and time."""
+    aggregate: Literal["D", "W", "M", "Q", "Y"] | None
+    """Sum the rows into days, weeks from Monday, months, quarters or years."""
+    retire_after: int | None
+    """End a series after so many steps without a sale. A later sale revives it."""
 
 
 class QRFQuantileRegressorOptions(TypedDict, total=False):
@@ -249,6 +257,12 @@ class RunOptions(TypedDict, total=False):
     """What an absent date or an empty target means."""
     duplicates: Literal["error", "sum"]
     """What to do with several rows for one series and time."""
+    aggregate: Literal["D", "W", "M", "Q", "Y"] | None
+    """Sum the rows into days, weeks from Monday, months, quarters or years."""
+    retire_after: int | None
+    """End a series after so many steps without a sale. A later sale revives it."""
+    future_fill: Mapping[str, float]
+    """The value of a known-future column wherever `future` gives none, such as promo=0."""
     country: str | None
     """Country whose public holidays to learn, such as US, or US-CA for one state."""
     allow_negative: bool

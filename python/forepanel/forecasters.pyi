@@ -37,6 +37,10 @@ class Naive2Forecaster(Forecaster):
     def __init__(self, season_length: int | None = None) -> None: ...
     season_length: int | None
 
+class HistoricMeanForecaster(Forecaster):
+    """Repeats the mean of all values of each series."""
+    def __init__(self) -> None: ...
+
 class ThetaForecaster(Forecaster):
     """The theta method: exponential smoothing with drift, on seasonally adjusted data.
 

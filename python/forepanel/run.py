@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
+import numpy as np
+
 from forepanel import _core
 from forepanel._labels import CoreTable, Labels
 from forepanel._options import with_options
@@ -17,6 +19,7 @@ from forepanel.errors import OptionError
 from forepanel.frame import ForecastFrame
 
 if TYPE_CHECKING:
+    import narwhals as nw
     from matplotlib.figure import Figure
 
     from forepanel._columns import Columns
@@ -164,6 +167,7 @@ class Run(Saveable):
         groups = to_groups(frame, labels, summary["group_cols"]) if has_groups else None
         with labels.errors():
             run = self._run.update(table.rows, ahead and ahead.rows, groups, refit, progress)
+        labels = _with_ids_of(ahead, labels)
         return self if run.is_(self._run) else Run(run, labels, self._unused, self._reading)
 
     def plot(
@@ -275,6 +279,7 @@ def forecast(
         Columns that are known only up to the last row, such as footfall.
     future : DataFrame, optional
         The known-future columns by id and time; without an id column its rows serve all series.
+        An id without history gets a pooled forecast, and needs no other column.
         Default: the rows of `data` after each series' last value.
     group_cols : sequence of str
         Columns that put each series in a group, such as its store. ``totals`` has their sums.
@@ -300,17 +305,20 @@ def forecast(
     if isinstance(data, ForecastFrame):
         columns = {"id_col": id_col, "time_col": time_col, "target_col": target_col}
         settled = [name for name, value in columns.items() if value is not None]
-        settled += [name for name in ("freq", "gaps", "duplicates") if name in options]
+        policies = ("freq", "gaps", "duplicates", "aggregate", "retire_after")
+        settled += [name for name in policies if name in options]
         if settled := settled + list(roles.values()):
             raise OptionError(f"a ForecastFrame has settled `{settled[0]}`; set it there")
         if group_cols:
             raise OptionError("a ForecastFrame has no `group_cols`; pass the table itself")
+        if future is not None and any(note.code == "aggregated" for note in data._notes):
+            raise OptionError("`future` is aggregated with its history; pass the table itself")
         ahead = _future_rows(future, data._labels, data._roles, lambda: data.series_ids)
         with data._labels.errors():
             run = _core.run_forecast_on(
                 data._panel, data._notes, ahead and ahead.rows, settings, progress
             )
-        return Run(run, data._labels)
+        return Run(run, _with_ids_of(ahead, data._labels))
 
     frame = as_frame(data)
     group_cols = [group_cols] if isinstance(group_cols, str) else list(dict.fromkeys(group_cols))
@@ -329,7 +337,24 @@ def forecast(
     groups = to_groups(frame, table.labels, group_cols)
     with table.labels.errors():
         run = _core.run_forecast(table.rows, ahead and ahead.rows, groups, settings, progress)
-    return Run(run, table.labels, found.unused)
+    return Run(run, _with_ids_of(ahead, table.labels), found.unused)
+
+
+def _with_ids_of(future: LongTable | None, labels: Labels) -> Labels:
+    """The labels, with types of id that also hold those that only the future has."""
+    if future is None or future.labels.id_types == labels.id_types:
+        return labels
+    return labels.holding(future.rows.ids)
+
+
+def _only_ids(frame: nw.DataFrame[Any], labels: Labels) -> LongTable:
+    """The ids of a frame, without any rows."""
+    from forepanel._frames import LongTable, to_ids
+
+    ids, _, types = to_ids(frame, labels.id_cols)
+    integers, reals = np.empty(0, np.int64), np.empty(0)
+    arrays: tuple[Any, ...] = (integers, False, integers, integers, reals, reals, [])
+    return LongTable(_core.Rows(ids, *arrays), replace(labels, **types), arrays)
 
 
 def _future_rows(
@@ -340,8 +365,13 @@ def _future_rows(
     if future is None:
         return None
     known = {name: role for name, role in roles.items() if role == "known_future"}
-    if not known:
-        raise OptionError("`future` needs `known_future` to say which columns to read")
     frame = as_frame(future.to_frame() if isinstance(future, ForecastFrame) else future)
+    has_ids = labels.id_col is not None and set(labels.id_cols) <= set(frame.columns)
+    if not known and not (has_ids and set(frame.columns) <= set(labels.names)):
+        raise OptionError(
+            "`future` needs `known_future` to say which columns to read, unless it lists only ids"
+        )
+    if has_ids and len(frame) > 0 and not known.keys() & frame.columns:
+        return _only_ids(frame, labels)
     frame = for_all_series(frame, labels, all_ids)
     return to_long_table_like(frame, labels, known, has_target=False)

@@ -6,6 +6,7 @@
 #include "forepanel/models/lanes/lane_neural_panel.hpp"
 #include "forepanel/models/local/arima.hpp"
 #include "forepanel/models/local/ets.hpp"
+#include "forepanel/models/local/historic_mean.hpp"
 #include "forepanel/models/local/intermittent.hpp"
 #include "forepanel/models/local/kalman.hpp"
 #include "forepanel/models/local/mstl.hpp"
@@ -29,6 +30,7 @@ constexpr std::array entries = {
     entry<Naive>(),                    //
     entry<SeasonalNaive>(),            //
     entry<Naive2>(),                   //
+    entry<HistoricMean>(),             //
     entry<Theta>(),                    //
     entry<OptimizedTheta>(),           //
     entry<CrostonSba>(),               //

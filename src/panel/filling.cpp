@@ -2,51 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <utility>
 
 #include "forepanel/core/array.hpp"
+#include "panel/faults.hpp"
+#include "panel/retirement.hpp"
 
 namespace forepanel {
 namespace {
 
 using Gaps = PanelOptions::Gaps;
 
-/// Squares and sums of larger numbers would overflow.
-constexpr double largest_value = 1e100;
 /// One mistyped year must not turn into all of the memory.
-constexpr double most_filled_rows = 2e8;
-/// After so many rows, a lone one is suspect if it follows a pause longer than all of them and
-/// than so many steps.
-constexpr std::size_t settled_rows = 30;
-constexpr std::int64_t longest_pause = 100;
-
-/// Gathers the series that have one kind of fault, and describes the first case.
-class Faults {
- public:
-  explicit Faults(std::span<const std::string> ids) : ids_(ids) {}
-
-  template <class Describe>
-  void add(std::size_t series, const Describe& describe) {
-    if (offenders_.empty()) first_case_ = concat("series ", ids_[series], " ", describe());
-    if (offenders_.empty() || offenders_.back() != series) offenders_.push_back(series);
-  }
-
-  void raise(const char* reason, std::string_view way_out) const {
-    if (offenders_.empty()) return;
-    const std::size_t others = offenders_.size() - 1;
-    const std::string likewise = others > 0 ? concat(" (", others, " more series likewise)") : "";
-    Error error(ErrorCode::invalid_data, concat(first_case_, likewise, "; ", way_out), offenders_);
-    for (const std::size_t i : offenders_) error.ids.push_back(ids_[i]);
-    error.details = {{"reason", reason}};
-    throw std::move(error);
-  }
-
- private:
-  std::span<const std::string> ids_;
-  std::vector<std::size_t> offenders_;
-  std::string first_case_;
-};
+constexpr double most_filled_cells = 2e8;
 
 /// The sorted positions from a series' first value to its last, and the rows they will fill.
 struct Extent {
@@ -59,16 +29,20 @@ struct Extent {
 
 class Filler {
  public:
-  Filler(const Rows& rows, const RowOrder& order, const SortedTimes& times, const Grid& grid,
-         const PanelOptions& options, Notes& notes)
-      : rows_(rows), order_(order), times_(times), grid_(grid), options_(options), notes_(notes) {}
+  Filler(const SortedRows& sorted, const Grid& grid, const PanelOptions& options, Notes& notes)
+      : sorted_(sorted), rows_(sorted.rows()), grid_(grid), options_(options), notes_(notes) {}
 
-  PanelData run() {
-    check_numbers();
-    if (options_.duplicates == PanelOptions::Duplicates::error) reject_duplicates();
+  PanelData run(std::optional<Time> last) {
+    const Calendar& calendar = grid_.calendar;
+    if (!last) sorted_.check_numbers(calendar);
+    if (options_.duplicates == PanelOptions::Duplicates::error) sorted_.reject_duplicates(calendar);
     std::vector<Extent> extents = find_extents();
     if (options_.gaps == Gaps::error) reject_gaps(extents);
-    if (options_.gaps == Gaps::zero && grid_.calendar.is_dated()) extend_to_last_date(extents);
+    const bool extends = options_.gaps == Gaps::zero && share_a_clock(extents);
+    if (!last && (extends || (options_.gaps == Gaps::missing && calendar.is_dated()))) {
+      sorted_.reject_stray_times(calendar);
+    }
+    if (extends) extend_to_last_time(extents, last);
     PanelData data = allocate(extents);
     Faults varying(rows_.ids);
     for (std::size_t i = 0; i < extents.size(); ++i) {
@@ -77,64 +51,19 @@ class Filler {
       spread_static(extents[i], at, data, varying);
     }
     varying.raise("static_varies", "declare it known-future or historical");
+    if (options_.retire_after) retire_dormant(data, *options_.retire_after, notes_);
     return data;
   }
 
  private:
-  [[nodiscard]] double value(std::size_t at) const { return rows_.values[order_[at]]; }
-
-  [[nodiscard]] Time time(std::size_t at) const {
-    return grid_.calendar.is_utc ? times_.utc[at] : times_.wall[at];
-  }
-
-  [[nodiscard]] std::string when(Time moment) const {
-    return (grid_.calendar.is_dated() ? "on " : "at ") + grid_.calendar.format(moment);
-  }
-
-  template <class Visit>
-  void each_row(const Visit& visit) const {
-    for (std::size_t i = 0; i < rows_.ids.size(); ++i) {
-      for (std::size_t at = times_.offsets[i]; at < times_.offsets[i + 1]; ++at) visit(i, at);
-    }
-  }
-
-  void check_numbers() const {
-    const auto check = [&](std::span<const double> column, const std::string& name, auto is_bad,
-                           std::string_view way_out) {
-      if (std::ranges::none_of(column, is_bad)) return;
-      Faults faults(rows_.ids);
-      each_row([&](std::size_t i, std::size_t at) {
-        const double number = column[order_[at]];
-        if (!is_bad(number)) return;
-        faults.add(i, [&] { return concat("has ", number, " as ", name, " ", when(time(at))); });
-      });
-      faults.raise("bad_number", way_out);
-    };
-    const auto too_large = [](double x) { return std::abs(x) > largest_value; };
-    const std::string limit = concat("numbers must be finite, and at most ", largest_value);
-    check(rows_.values, "its target", too_large, limit);
-    for (const auto& extra : rows_.covariates) check(extra.values, extra.name, too_large, limit);
-    check(
-        rows_.weights, "its weight", [](double x) { return !(x > 0 && x <= largest_value); },
-        "weights must be positive and finite");
-  }
-
-  void reject_duplicates() const {
-    Faults faults(rows_.ids);
-    each_row([&](std::size_t i, std::size_t at) {
-      if (at == times_.offsets[i] || grid_.steps[at] != grid_.steps[at - 1]) return;
-      faults.add(i, [&] { return "has duplicate rows " + when(time(at)); });
-    });
-    faults.raise("duplicate",
-                 "remove them, add them up with `duplicates=sum`, or check that `id_col` tells "
-                 "the series apart");
-  }
+  [[nodiscard]] double value(std::size_t at) const { return sorted_.value(at); }
+  [[nodiscard]] Time time(std::size_t at) const { return sorted_.time(grid_.calendar, at); }
 
   std::vector<Extent> find_extents() {
     std::vector<Extent> extents;
     for (std::size_t i = 0; i < rows_.ids.size(); ++i) {
-      std::size_t first = times_.offsets[i];
-      std::size_t end = times_.offsets[i + 1];
+      std::size_t first = sorted_.begin(i);
+      std::size_t end = sorted_.end(i);
       const std::size_t count = end - first;
       while (first < end && std::isnan(value(first))) ++first;
       while (first < end && std::isnan(value(end - 1))) --end;
@@ -166,16 +95,27 @@ class Filler {
     return most - least <= least / 8 ? most : 0;
   }
 
+  /// A pause in a retired series is no gap.
+  [[nodiscard]] std::int64_t rows_before_gap(const Extent& extent) const {
+    std::int64_t filled = 0;
+    std::int64_t last_sale = -1;
+    for (std::size_t at = extent.first; at <= extent.last; ++at) {
+      if (std::isnan(value(at))) continue;
+      const std::int64_t step = grid_.steps[at] - grid_.steps[extent.first];
+      const bool is_retired = options_.retire_after && filled - last_sale > *options_.retire_after;
+      if (step > filled && !is_retired) break;
+      filled = step + 1;
+      if (value(at) != 0) last_sale = step;
+    }
+    return filled;
+  }
+
   void reject_gaps(const std::vector<Extent>& extents) const {
     Faults faults(rows_.ids);
     Faults coarser(rows_.ids);
     bool has_complete_series = false;
     for (const Extent& extent : extents) {
-      std::int64_t filled = 0;
-      for (std::size_t at = extent.first; at <= extent.last; ++at) {
-        if (grid_.steps[at] - grid_.steps[extent.first] == filled && !std::isnan(value(at)))
-          ++filled;
-      }
+      const std::int64_t filled = rows_before_gap(extent);
       has_complete_series = has_complete_series || (filled == extent.length && filled > 1);
       if (filled == extent.length) continue;
       if (const std::int64_t spacing = even_spacing(extent); spacing > 1) {
@@ -185,7 +125,8 @@ class Filler {
         });
       }
       faults.add(extent.series, [&] {
-        return concat("has a gap: no value ", when(grid_.calendar.shift(extent.start, filled)),
+        return concat("has a gap: no value ",
+                      when(grid_.calendar, grid_.calendar.shift(extent.start, filled)),
                       ", though the frequency is ", grid_.calendar.description());
       });
     }
@@ -194,48 +135,41 @@ class Filler {
                     "all series share one frequency, so forecast it apart; if the rows between are "
                     "gaps, use `gaps=zero` or `gaps=missing`");
     }
-    const bool has_zeros = std::ranges::find(rows_.values, 0.0) != rows_.values.end();
-    faults.raise("gap", has_zeros ? "use `gaps=missing` if the value is unknown, or `gaps=zero` if "
-                                    "it was 0"
-                                  : "the data holds no zeros, so periods without sales may be left "
-                                    "out: if so use `gaps=zero`, and otherwise `gaps=missing`");
+    faults.raise("gap", sorted_.advice_on_gaps());
+  }
+
+  /// Integers that start alike in every series count each one's own rows. Others number the
+  /// periods of a calendar, as the weeks of a sales extract do.
+  bool share_a_clock(const std::vector<Extent>& extents) {
+    const auto differ_in = [&](auto member) {
+      return std::ranges::adjacent_find(extents, std::not_equal_to(), member) != extents.end();
+    };
+    if (grid_.calendar.is_dated() || differ_in(&Extent::start)) return true;
+    if (differ_in(&Extent::length)) {
+      notes_.push_back({"", "own_clocks",
+                        concat("All series start ", when(grid_.calendar, extents[0].start),
+                               ", so each is taken to count its own steps, and gets no zeros after "
+                               "its last row. Give dates if they share a calendar.")});
+    }
+    return false;
   }
 
   /// A sales extract has no row for a period without sales, after the last sale as before it.
-  void extend_to_last_date(std::vector<Extent>& extents) const {
-    Time last = std::numeric_limits<Time>::min();
+  void extend_to_last_time(std::vector<Extent>& extents, std::optional<Time> given) const {
+    Time last = given.value_or(std::numeric_limits<Time>::min());
     for (const Extent& extent : extents) last = std::max(last, time(extent.last));
-    reject_stray_end(extents, last);
-    for (Extent& extent : extents)
-      extent.length = grid_.calendar.floor_steps(extent.start, last) + 1;
-  }
-
-  /// One row with a mistyped year would bury every series under zeros.
-  void reject_stray_end(const std::vector<Extent>& extents, Time last) const {
-    Time first = last;
-    Time before = std::numeric_limits<Time>::min();
-    std::size_t n_earlier = 0;
-    std::vector<std::size_t> on_last;
-    for (const Extent& extent : extents) {
-      first = std::min(first, extent.start);
-      std::size_t end = extent.last + 1;
-      for (; end > extent.first && time(end - 1) == last; --end) on_last.push_back(extent.series);
-      if (end > extent.first) before = std::max(before, time(end - 1));
-      n_earlier += end - extent.first;
+    for (Extent& extent : extents) {
+      const std::int64_t whole = grid_.calendar.floor_steps(extent.start, last) + 1;
+      extent.length =
+          options_.retire_after ? std::min(whole, extent.length + *options_.retire_after) : whole;
     }
-    if (on_last.size() > 1 || n_earlier < settled_rows) return;
-    const std::int64_t pause = grid_.calendar.floor_steps(before, last);
-    if (pause <= std::max(grid_.calendar.floor_steps(first, before), longest_pause)) return;
-    Faults stray(rows_.ids);
-    stray.add(on_last[0], [&] {
-      return concat("has a row ", when(last), ", but all other rows end ", when(before));
-    });
-    stray.raise("stray_date", "correct a mistyped date, or confirm it with a row of 0 just before");
   }
 
   [[nodiscard]] PanelData allocate(const std::vector<Extent>& extents) const {
     double total = 0;
     for (const Extent& extent : extents) total += static_cast<double>(extent.length);
+    const std::size_t n_columns = rows_.covariates.size() + (rows_.weights.empty() ? 1 : 2);
+    const double most_filled_rows = std::floor(most_filled_cells / static_cast<double>(n_columns));
     if (total - static_cast<double>(rows_.values.size()) > most_filled_rows) {
       const Extent longest = std::ranges::max(extents, {}, &Extent::length);
       fail(ErrorCode::invalid_data, "filling the gaps would take ", total,
@@ -267,11 +201,11 @@ class Filler {
       const auto row =
           offset + static_cast<std::size_t>(grid_.steps[at] - grid_.steps[extent.first]);
       const auto sum = [&](std::span<const double> column) {
-        if (end == at + 1) return std::pair(column[order_[at]], 1.0);
+        if (end == at + 1) return std::pair(sorted_.cell(column, at), 1.0);
         double total = not_a_number;
         double count = 0;
         for (std::size_t k = at; k < end; ++k) {
-          const double number = column[order_[k]];
+          const double number = sorted_.cell(column, k);
           if (!std::isnan(number)) total = count++ == 0 ? number : total + number;
         }
         return std::pair(total, count);
@@ -297,11 +231,18 @@ class Filler {
            concat("Added ", count_of(merged, "duplicate row"), " to others",
                   data.covariates.empty() ? "." : ", and averaged their covariates.")});
     }
-    if (const std::size_t gaps = static_cast<std::size_t>(extent.length) - periods; gaps > 0) {
-      notes_.push_back({id, "gaps_filled",
-                        concat("Took ", count_of(gaps, "period"), " without a value as ",
-                               options_.gaps == Gaps::zero ? "0." : "missing.")});
-    }
+    const auto values =
+        std::span(data.values).subspan(offset, static_cast<std::size_t>(extent.length));
+    const std::size_t idle =
+        options_.retire_after ? fill_retired_pauses(values, *options_.retire_after) : 0;
+    note_gaps(id, idle, "0, since it had retired.");
+    note_gaps(id, values.size() - periods - idle, options_.gaps == Gaps::zero ? "0." : "missing.");
+  }
+
+  void note_gaps(const std::string& id, std::size_t count, std::string_view meaning) {
+    if (count == 0) return;
+    notes_.push_back({id, "gaps_filled",
+                      concat("Took ", count_of(count, "period"), " without a value as ", meaning)});
   }
 
   static void spread_static(const Extent& extent, std::size_t offset, PanelData& data,
@@ -321,9 +262,8 @@ class Filler {
     }
   }
 
+  const SortedRows& sorted_;
   const Rows& rows_;
-  const RowOrder& order_;
-  const SortedTimes& times_;
   const Grid& grid_;
   const PanelOptions& options_;
   Notes& notes_;
@@ -331,9 +271,9 @@ class Filler {
 
 }  // namespace
 
-PanelData fill_grid(const Rows& rows, const RowOrder& order, const SortedTimes& times,
-                    const Grid& grid, const PanelOptions& options, Notes& notes) {
-  return Filler(rows, order, times, grid, options, notes).run();
+PanelData fill_grid(const SortedRows& rows, const Grid& grid, const PanelOptions& options,
+                    Notes& notes, std::optional<Time> last) {
+  return Filler(rows, grid, options, notes).run(last);
 }
 
 }  // namespace forepanel

@@ -165,6 +165,19 @@ Calendar commonest_calendar(const SortedTimes& times) {
 
 }  // namespace
 
+std::optional<Calendar> declared_calendar(const SortedTimes& times,
+                                          const std::optional<std::string>& freq) {
+  if (!freq) return std::nullopt;
+  Calendar declared = Calendar::parse(*freq);
+  declared.is_utc =
+      !times.utc.empty() && declared.unit == Unit::microsecond && declared.step % day != 0;
+  return declared;
+}
+
+std::optional<Grid> infer_grid(const SortedTimes& times) {
+  return first_fit(times, infer_candidates(times));
+}
+
 Grid find_grid(const SortedTimes& times, const std::optional<Calendar>& declared) {
   const auto candidates =
       declared ? declared_candidates(times, *declared) : infer_candidates(times);
@@ -174,9 +187,12 @@ Grid find_grid(const SortedTimes& times, const std::optional<Calendar>& declared
          "no series has two dates, so the frequency is unknown; give it with `freq`");
   }
   if (!declared) {
-    reject_off_grid(times, commonest_calendar(times), "correct the time, or set `freq`");
+    reject_off_grid(times, commonest_calendar(times),
+                    times.is_dated ? "correct the time, set `freq`, or sum transactions with "
+                                     "`aggregate`"
+                                   : "correct the time, or set `freq`");
   }
-  const auto inferred = first_fit(times, infer_candidates(times));
+  const auto inferred = infer_grid(times);
   reject_off_grid(times, candidates[0],
                   inferred ? concat("the times are ", inferred->calendar.description(),
                                     ": use `freq=", inferred->calendar.name(), "`")

@@ -30,6 +30,13 @@ struct Grid {
   std::vector<std::int64_t> steps;
 };
 
+/// The calendar that `freq` names for these times.
+[[nodiscard]] std::optional<Calendar> declared_calendar(const SortedTimes& times,
+                                                        const std::optional<std::string>& freq);
+
+/// The coarsest calendar that holds all the times, if there is one.
+[[nodiscard]] std::optional<Grid> infer_grid(const SortedTimes& times);
+
 /// Places the times on `declared`, or on the coarsest calendar that holds them all.
 /// @throws Error with code `invalid_data` if they are not on such a grid.
 [[nodiscard]] Grid find_grid(const SortedTimes& times, const std::optional<Calendar>& declared);

@@ -71,9 +71,18 @@ const Table& Run::leaderboard() const { return state_->leaderboard; }
 Table Run::forecast() const {
   const std::size_t horizon = state_->job.horizon();
   const std::vector<const Track*> tracks = state_->tracks();
-  Table table = Origins::of(history()).future_rows(horizon);
+  const Origins origins = origins_with_newcomers(*state_);
+  const std::vector<std::size_t> order = in_id_order(origins.ids, tracks.size());
+  Origins sorted{.calendar = origins.calendar};
+  for (const std::size_t i : order) {
+    sorted.ids.push_back(origins.ids[i]);
+    sorted.times.push_back(origins.times[i]);
+  }
+  Table table = sorted.future_rows(horizon);
   add_forecasts(table, options(), true, [&](std::size_t row) {
-    return tracks[row / horizon]->open.back().told[row % horizon];
+    const std::size_t i = order[row / horizon];
+    return (i < tracks.size() ? tracks[i]->open.back().told
+                              : state_->newcomers.told)[row % horizon];
   });
   return table;
 }
@@ -101,20 +110,23 @@ Table Run::totals() const {
     values.emplace_back(total.values);
   }
   const std::vector<const Track*> tracks = state_->tracks();
-  for (std::size_t i = 0; i < tracks.size() && terms.total_steps > 0; ++i) {
-    if (!groups.empty()) add_group(state_->groups[i]);
+  const Origins origins = origins_with_newcomers(*state_);
+  for (const std::size_t i : in_id_order(origins.ids, tracks.size())) {
+    if (terms.total_steps == 0) break;
+    const bool is_new = i >= tracks.size();
+    if (!groups.empty()) add_group(is_new ? "" : state_->groups[i]);
     series.push_back(static_cast<std::int64_t>(i));
-    times.push_back(job.calendar.shift(history().last_time(i), 1));
+    times.push_back(job.calendar.shift(origins.times[i], 1));
     steps.push_back(static_cast<std::int64_t>(terms.total_steps));
     counts.push_back(1);
-    values.emplace_back(tracks[i]->open.back().total);
+    values.emplace_back(is_new ? state_->newcomers.total : tracks[i]->open.back().total);
   }
 
   Table table;
   for (std::size_t c = 0; c < groups.size(); ++c) {
     table.add_texts("group:" + job.group_columns[c], groups[c]);
   }
-  table.add_coded("id", std::move(series), Origins::of(history()).ids, Column::Kind::series);
+  table.add_coded("id", std::move(series), origins.ids, Column::Kind::series);
   table.add_integers("time", std::move(times), Column::Kind::time);
   table.add_integers("steps", std::move(steps));
   table.add_integers("n_series", std::move(counts));

@@ -91,7 +91,7 @@ Panel without_found_season(const Panel& history, const Job& job) {
 }
 
 RunState run_job(const Panel& history, const RunOptions& options, const RunExtras& extras,
-                 Notes notes, bool issues, Time clock) {
+                 Notes notes, bool issues, Time clock, const Rows* past) {
   const ThreadLimit limit(checked(options).threads);
   require(history.n_series() > 0, "the panel has no series");
   history.require_length(1, "a forecast");
@@ -107,7 +107,7 @@ RunState run_job(const Panel& history, const RunOptions& options, const RunExtra
   Job& job = run.job;
   job.clock = clock;
   Share whole{fill_covariate_gaps(run.history, job.setup.flags, run.notes), {}, run.groups};
-  if (issues) whole.future = outlook_of(whole.panel, extras.future, job);
+  if (issues) whole.future = outlook_of(whole.panel, extras.future, job, run.notes, past);
   std::optional<BacktestTable> kept;
   if (options.save_backtests) {
     kept.emplace(whole.panel, cells_of(whole.panel, job.setup), job.labels(),
@@ -127,6 +127,7 @@ RunState run_job(const Panel& history, const RunOptions& options, const RunExtra
   run.leaderboard = standings.board();
   if (kept) run.backtests = kept->table();
   if (issues) run.census = census_of(run, whole);
+  if (issues) pool_newcomers(run, extras.future);
   report_progress("Done", 1);
   return run;
 }
@@ -152,7 +153,8 @@ Run run_forecast(const Rows& rows, const RunOptions& options, RunExtras extras) 
   Notes notes;
   const Panel panel = make_panel(rows, options.panel, notes);
   if (extras.future == nullptr) extras.future = &rows;
-  return finished(run_job(panel, options, extras, std::move(notes), true), &rows, extras.future);
+  return finished(run_job(panel, options, extras, std::move(notes), true, 0, &rows), &rows,
+                  extras.future);
 }
 
 }  // namespace forepanel

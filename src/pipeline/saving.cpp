@@ -20,6 +20,7 @@ struct GlobalRecord {
     visit("is_fresh", self.run.is_fresh);
     visit("census", self.run.census);
     visit("leaderboard", self.run.leaderboard);
+    visit("newcomers", self.run.newcomers);
   }
 };
 
@@ -84,6 +85,7 @@ Run Run::load(const Saved& saved) {
                  std::ranges::count(run->tracks(), nullptr) == 0 &&
                  run->groups.size() == (run->job.group_columns.empty() ? 0 : n_series) &&
                  run->census.weights.size() == run->job.setup.members.size());
+  require_intact(run->newcomers.is_intact(run->job.terms()));
   return Run(std::move(run));
 }
 

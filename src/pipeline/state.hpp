@@ -8,6 +8,7 @@
 #include "pipeline/block.hpp"
 #include "pipeline/changes.hpp"
 #include "pipeline/kept_rows.hpp"
+#include "pipeline/newcomers.hpp"
 
 namespace forepanel {
 
@@ -24,6 +25,7 @@ struct RunState {
   Tally tally;
   Census census;
   Table leaderboard;
+  Newcomers newcomers;
   std::optional<Table> backtests;  ///< With `save_backtests`. A saved run does not hold them.
 
   /// Each series' track, in the order of the history.
@@ -31,8 +33,10 @@ struct RunState {
 };
 
 /// Runs the whole job, with its clock at `clock`. Unless it `issues`, it only backtests.
+/// `past` holds the rows behind the history, where they are known.
 [[nodiscard]] RunState run_job(const Panel& history, const RunOptions& options,
-                               const RunExtras& extras, Notes notes, bool issues, Time clock = 0);
+                               const RunExtras& extras, Notes notes, bool issues, Time clock = 0,
+                               const Rows* past = nullptr);
 
 /// The history as it was before the job found its season.
 [[nodiscard]] Panel without_found_season(const Panel& history, const Job& job);

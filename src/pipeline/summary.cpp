@@ -60,6 +60,7 @@ Notes Run::notes() const {
   Notes notes = state_->notes;
   note_panel(*state_, notes);
   note_stale_series(history(), state_->job, notes);
+  state_->newcomers.add_notes(notes);
   for (const Block& block : state_->blocks) {
     notes.insert(notes.end(), block.backtest_notes.begin(), block.backtest_notes.end());
     notes.insert(notes.end(), block.notes.begin(), block.notes.end());

@@ -56,6 +56,12 @@ Merged merge(const RunState& run, const Rows& rows, const Rows* future) {
   return {std::move(all), std::move(history), std::move(notes)};
 }
 
+bool lists_new_id(const RunState& run, const Rows* future) {
+  if (future == nullptr) return false;
+  const auto positions = origins_with_newcomers(run).find(future->ids);
+  return !std::ranges::all_of(positions, [](auto position) { return position.has_value(); });
+}
+
 std::vector<std::string> regroup(const RunState& before, const Panel& history,
                                  const Changes& changes, const Groups* groups) {
   if (before.groups.empty()) return {};
@@ -125,7 +131,9 @@ Run Run::update(const Rows& rows, const RunExtras& extras, bool refit) const {
   KeptRows kept = options().panel.aggregate ? all : all.after(history);
   const bool has_new_future = !kept.is_same(before.kept);
   std::vector<std::string> groups = regroup(before, history, changes, extras.groups);
-  if (!changes.counts.any() && !has_new_future && (!refit || before.is_fresh)) return *this;
+  const bool has_news =
+      changes.counts.any() || has_new_future || lists_new_id(before, extras.future);
+  if (!has_news && (!refit || before.is_fresh)) return *this;
 
   RunState run{.job = before.job,
                .history = history,
@@ -141,10 +149,12 @@ Run Run::update(const Rows& rows, const RunExtras& extras, bool refit) const {
   Share whole{fill_covariate_gaps(history, run.job.setup.flags, run.notes), {}, run.groups};
   const Rows future = all.view();
   Job moved{.options = options(), .calendar = run.job.calendar, .last = last_time_of(history)};
-  whole.future = outlook_of(whole.panel, &future, moved);
+  whole.future = outlook_of(whole.panel, &future, moved, run.notes);
   report_progress("Updating", 0);
   advance_all(run, {whole, changes.series, has_new_future});
   if (refit) run = refitted(run, future, std::move(notes));
+  run.newcomers.ids = before.newcomers.ids;
+  pool_newcomers(run, extras.future != nullptr ? extras.future : &rows);
   report_progress("Done", 1);
   return Run(std::make_shared<RunState>(std::move(run)));
 }

@@ -23,7 +23,7 @@ from forepanel._columns import (
 from forepanel._files.header import find_header
 from forepanel._files.kinds import stand_ins
 from forepanel._files.layout import without_empty
-from forepanel._files.rows import read_rows
+from forepanel._files.rows import read_ids, read_rows
 from forepanel._files.sources import read_cells
 from forepanel._files.wide import Request, find_spread
 from forepanel._labels import as_id_col
@@ -103,13 +103,30 @@ def read_future(
     """Read the columns `names` by time and by the ids that the file has; a single one may be wide.
 
     All take their names in the history, whose columns are `like`. `notes` gets those on the file.
+    A file of nothing but ids, and perhaps times, lists new series.
     """
+
+    def find(records: Sequence[Sequence[str]]) -> int:
+        filled = [[cell.strip() for cell in record if cell.strip()] for record in records]
+        lone = [i for i, cells in enumerate(filled) if len(cells) == 1]
+        if max(map(len, filled), default=0) == 1 and len(like.ids) == 1:
+            return next((i for i in lone if has_column(filled[i], like.ids[0])), lone[0])
+        return find_header(records, known=like.ids)
+
     try:
-        cells = without_empty(
-            read_cells(path, encoding, partial(find_header, known=like.ids), sheet)
-        )
+        cells = without_empty(read_cells(path, encoding, find, sheet))
         present = cells.frame.columns
         ids = [name for name in like.ids if has_column(present, name)]
+        usual = [*like.ids, like.time, like.target]
+        if 0 < len(ids) == len(like.ids) and all(has_column(usual, name) for name in present):
+            return pl.DataFrame(
+                {name: read_ids(cells, match_column(present, name, "id_col")) for name in ids}
+            )
+        if not names:
+            raise DataError(
+                "`future` needs `known_future` to say which columns to read, unless it lists only "
+                "ids under the names of the id columns"
+            )
         request, spread = Request(like.ids, like.time, names[0], (), (), False), None
         if len(names) == 1 and not has_column(present, names[0]):
             is_dated = has_column(present, like.time)

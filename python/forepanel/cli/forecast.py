@@ -16,7 +16,6 @@ from forepanel.cli.folder import OutputFolder
 from forepanel.cli.run_files import run_files, show_outcome, write_run
 from forepanel.cli.tables import Format
 from forepanel.cli.terminal import count_of, progress_bar, show_facts
-from forepanel.errors import OptionError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,7 +42,9 @@ def command(
     historical: Annotated[str, described("A,B", "Columns known only up to the last row.")] = "",
     future: Annotated[
         Path | None,
-        described("FILE", "The known-future columns. Default: the rows with an empty target."),
+        described(
+            "FILE", "Known-future columns, and new ids. Default: the rows with an empty target."
+        ),
     ] = None,
     group_cols: Annotated[
         str, described("A,B", "Columns that group the series, such as the store, for totals.csv.")
@@ -74,8 +75,6 @@ def command(
     folder = OutputFolder(out, files, source=file)
     formats = {"encoding": encoding, "date_format": date_format, "decimal": decimal}
     known, past = split_list(known_future), split_list(historical)
-    if future and not known:
-        raise OptionError("`future` needs `known_future` to say which columns to read")
     with progress_bar() as report:
         report("reading", 0)
         table = read_table(
@@ -94,6 +93,9 @@ def command(
         ahead = future and read_future(
             future, columns, known, notes=table.notes, sheet=future_sheet, **formats
         )
+        if isinstance(fills := options.get("future_fill"), dict):
+            spelled = {name.casefold(): name for name in known}
+            options["future_fill"] = {spelled.get(k.casefold(), k): v for k, v in fills.items()}
         run = forepanel.forecast(
             table.frame.drop(columns.unused),
             id_col=columns.id,

@@ -14,7 +14,7 @@ from forepanel.cli.flags import described
 from forepanel.cli.folder import OutputFolder
 from forepanel.cli.run_files import run_files, show_outcome, write_run
 from forepanel.cli.terminal import count_of, progress_bar, show_facts
-from forepanel.errors import DataError, OptionError
+from forepanel.errors import DataError
 from forepanel.run import Run
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def command(
     ],
     *,
     future: Annotated[
-        Path | None, described("FILE", "Further values of the known-future columns.")
+        Path | None, described("FILE", "Further values of the known-future columns, and new ids.")
     ] = None,
     refit: Annotated[
         bool, typer.Option("--refit", help="Run the whole job again on all rows.")
@@ -97,8 +97,6 @@ def _update(
 
     summary = run.summary
     known = [name for name, role in summary["covariates"].items() if role == "known_future"]
-    if future and not known:
-        raise OptionError("the run has no known-future columns, so it cannot use `future`")
     columns = run.columns
     table = read_table(
         file,

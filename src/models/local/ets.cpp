@@ -1,5 +1,6 @@
 #include "forepanel/models/local/ets.hpp"
 
+#include "models/local/domain.hpp"
 #include "models/local/ets_state.hpp"
 #include "models/local/local.hpp"
 
@@ -19,6 +20,11 @@ void Ets::check() const {
 }
 
 FittedPtr Ets::fit(const Panel& panel) const {
+  if (error == EtsError::multiplicative || seasonal == EtsSeason::multiplicative) {
+    reject_values(
+        panel, [](double y) { return y <= 0; }, "a multiplicative form needs positive values",
+        "use `auto` or `additive`");
+  }
   const std::size_t m = panel.calendar().season_or(season_length);
   return fit_local(*this, panel, 3000,
                    [&](std::span<const double> y) { return EtsState::of(y, *this, m); });

@@ -1,6 +1,7 @@
 #include "forepanel/models/local/piecewise_linear.hpp"
 
 #include "models/components/recent.hpp"
+#include "models/local/domain.hpp"
 #include "models/local/local.hpp"
 #include "models/local/piecewise_state.hpp"
 
@@ -157,6 +158,11 @@ void PiecewiseLinearSeasonal::check() const {
 }
 
 FittedPtr PiecewiseLinearSeasonal::fit(const Panel& panel) const {
+  if (floor && *floor >= 0) {
+    reject_values(
+        panel, [](double y) { return y < 0; }, "the `floor` rules out negative values",
+        "lower it or leave it out");
+  }
   const HolidayTable table(*this, panel);
   return fit_local(*this, panel, 500,
                    [&](SeriesRows series) { return fit_series(*this, table, series); });

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "forepanel/panel/rows.hpp"
+#include "panel/grid.hpp"
+
+namespace forepanel {
+
+/// Borrowed rows by series, then time, and the checks that need no grid. `at` is a position in
+/// that order. The checks throw `invalid_data`, and show times as `calendar` does.
+class SortedRows {
+ public:
+  /// The target may be absent, as it is from future rows.
+  explicit SortedRows(const Rows& rows);
+  SortedRows(const SortedRows&) = delete;
+  SortedRows& operator=(const SortedRows&) = delete;
+  ~SortedRows() = default;
+
+  [[nodiscard]] const Rows& rows() const { return rows_; }
+  [[nodiscard]] const SortedTimes& times() const { return times_; }
+  [[nodiscard]] std::size_t n_series() const { return rows_.ids.size(); }
+  [[nodiscard]] std::size_t begin(std::size_t series) const { return offsets_[series]; }
+  [[nodiscard]] std::size_t end(std::size_t series) const { return offsets_[series + 1]; }
+
+  [[nodiscard]] double cell(std::span<const double> column, std::size_t at) const {
+    return column[order_.empty() ? at : order_[at]];
+  }
+  [[nodiscard]] double value(std::size_t at) const { return cell(rows_.values, at); }
+  [[nodiscard]] Time time(const Calendar& calendar, std::size_t at) const {
+    return calendar.is_utc ? times_.utc[at] : times_.wall[at];
+  }
+
+  /// Calls `visit(series, at)` for each row.
+  template <class Visit>
+  void each_row(const Visit& visit) const {
+    for (std::size_t i = 0; i < n_series(); ++i) {
+      for (std::size_t at = begin(i); at < end(i); ++at) visit(i, at);
+    }
+  }
+
+  void check_numbers(const Calendar& calendar) const;
+  void reject_duplicates(const Calendar& calendar) const;
+
+  /// Refuses a lone time far before or after all others: most likely a mistyped year.
+  void reject_stray_times(const Calendar& calendar) const;
+
+  /// What a message on a gap advises.
+  [[nodiscard]] std::string_view advice_on_gaps() const;
+
+ private:
+  void reject_stray_end(const Calendar& calendar, Time end, Time other_end) const;
+
+  const Rows& rows_;
+  std::vector<std::size_t> offsets_;
+  std::vector<std::size_t> order_;  ///< Empty if the rows came sorted, as are the next two.
+  std::vector<Time> wall_;
+  std::vector<Time> utc_;
+  SortedTimes times_;
+};
+
+/// The `rows` of a column; an absent column stays empty.
+template <class T>
+[[nodiscard]] std::vector<T> gather_rows(std::span<const T> column,
+                                         const std::vector<std::size_t>& rows) {
+  std::vector<T> gathered(column.empty() ? 0 : rows.size());
+  for (std::size_t i = 0; i < gathered.size(); ++i) gathered[i] = column[rows[i]];
+  return gathered;
+}
+
+}  // namespace forepanel
