@@ -4,13 +4,17 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 BUILD := build/dev
 RUN := PATH="$(BIN):$$PATH" PYTHONPATH="$(CURDIR)/python"
-CXX_SOURCES = $(shell find bindings examples include src tests benchmarks -name '*.[ch]pp' -o -name '*.cu*')
+CXX_SOURCES = $(shell find bindings examples include src tests benchmarks web -name '*.[ch]pp' -o -name '*.cu*')
 NVCC_WHEELS = -DCMAKE_CUDA_COMPILER="$(CURDIR)/.venv/wheels/nvidia/cu13/bin/nvcc" \
   -DCMAKE_LIBRARY_PATH="$(CURDIR)/.venv/wheels/nvidia/cu13/lib"
 TEST_BACKENDS = $(RUN) cmake --build $(BUILD) --target _core && \
   $(RUN) python -m pytest -q tests/python/test_backends.py
+WEB := build/web
+PORT ?= 8000
+EMSCRIPTEN := $(if $(shell command -v emcc),,.venv/emscripten/ready)
+RUN_WEB := PATH="$(BIN):$$PATH:$(CURDIR)/.venv/emscripten/bin"
 
-.PHONY: demo test lint format stubs benchmark cuda rocm build clean
+.PHONY: demo test lint format stubs benchmark cuda rocm web site test-web build clean
 
 demo: build  ## Run the main job on the bundled example; the results go to run/.
 	$(RUN) python -m forepanel forecast examples/routes.csv --horizon 14 --out run
@@ -49,6 +53,15 @@ rocm: .venv/test $(BUILD)/build.ninja
 	$(RUN) cmake $(BUILD) -DFOREPANEL_ROCM=ON
 	$(TEST_BACKENDS)
 
+web: site  ## Build the browser page and serve it on this machine.
+	$(RUN) python -m http.server --bind 127.0.0.1 --directory $(WEB)/site $(PORT)
+
+site: $(WEB)/build.ninja  ## Build the page into build/web/site/.
+	$(RUN_WEB) cmake --build $(WEB)
+
+test-web: .venv/test .venv/browser build site  ## Drive the page in headless Chromium.
+	$(RUN) python -m pytest -q tests/python/test_web.py
+
 build: $(BUILD)/build.ninja
 	$(RUN) cmake --build $(BUILD) --target _core
 
@@ -60,13 +73,17 @@ $(BUILD)/build.ninja: .venv/base
 	  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DPython_EXECUTABLE="$(BIN)/python" $(CMAKE_FLAGS)
 	touch $@
 
+$(WEB)/build.ninja: .venv/base $(EMSCRIPTEN)
+	$(RUN_WEB) emcmake cmake -S . -B $(WEB) -G Ninja -DPython_EXECUTABLE="$(BIN)/python" $(CMAKE_FLAGS)
+	touch $@
+
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
 	"$(BIN)/python" scripts/requirements.py > .venv/requirements.txt
 	"$(BIN)/pip" install --quiet --no-compile "pip>=25.1" cmake ninja -r .venv/requirements.txt
 	touch $@
 
-.venv/test .venv/lint: .venv/base
+.venv/test .venv/lint .venv/browser: .venv/base
 	"$(BIN)/pip" install --quiet --no-compile --group $(@F)
 	touch $@
 
@@ -74,6 +91,13 @@ $(BUILD)/build.ninja: .venv/base
 .venv/cuda: .venv/base
 	"$(BIN)/pip" install --quiet --no-compile --upgrade --target .venv/wheels --group cuda
 	ln -sf libcudart.so.13 .venv/wheels/nvidia/cu13/lib/libcudart.so
+	touch $@
+
+# conda-forge's 4.0.9 fails to link at -O2.
+.venv/emscripten/ready: | .venv/base
+	@command -v micromamba > /dev/null || { echo "The page needs emcc or micromamba on PATH."; exit 1; }
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge \
+	  emscripten=3.1.58
 	touch $@
 
 # statsforecast and mlforecast need an older pandas than the other tests should see.

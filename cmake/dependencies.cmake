@@ -1,4 +1,11 @@
-find_package(Threads REQUIRED)
+if(EMSCRIPTEN)
+  # One thread: a static page cannot send the headers that shared memory needs.
+  add_library(Threads::Threads INTERFACE IMPORTED)
+  # Eigen and Boost are only headers, so the host's serve, whatever its pointer size.
+  set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE BOTH)
+else()
+  find_package(Threads REQUIRED)
+endif()
 
 if(FOREPANEL_PYTHON)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)

@@ -6,6 +6,12 @@ if(FOREPANEL_SANITIZE)
   add_link_options(-fsanitize=${FOREPANEL_SANITIZE})
 endif()
 
+if(EMSCRIPTEN)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+  add_compile_options(-msimd128 -fwasm-exceptions)
+  add_link_options(-msimd128 -fwasm-exceptions)
+endif()
+
 function(forepanel_warnings target)
   if(NOT MSVC)
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
@@ -27,9 +33,9 @@ function(forepanel_speed target)
   endif()
 endfunction()
 
-# Shortens pip's cold build. Development builds go without, as clang-tidy cannot read GCC's.
+# Shortens cold builds. Development builds go without, as clang-tidy cannot read GCC's.
 function(forepanel_precompile target)
-  if(SKBUILD)
+  if(SKBUILD OR EMSCRIPTEN)
     target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <cmath> <filesystem> <functional>
       <map> <memory> <mutex> <numeric> <optional> <span> <string> <unordered_map> <variant> <vector>
       ${ARGN})

@@ -95,7 +95,7 @@ void Examples::add_windows(std::size_t series, std::size_t end, WindowSet& set) 
   // A short series starts on padded lags, which teaches the network to read them. It leaves room
   // for one whole horizon if it can.
   const std::size_t room = end > horizon_ ? end - horizon_ : end;
-  const std::size_t first = std::min<std::size_t>({encoder_.lags, end / 2, room});
+  const std::size_t first = std::min({static_cast<std::size_t>(encoder_.lags), end / 2, room});
   set.add({series, std::max<std::size_t>(first, 1), end}, end - 1);
 }
 

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <numeric>
+#include <string_view>
 
 #include "forepanel/core/parallel.hpp"
+#include "forepanel/models/neural/training_monitor.hpp"
 #include "models/neural/gradient.hpp"
 #include "models/neural/optimizer.hpp"
 #include "models/neural/outputs.hpp"
@@ -47,8 +50,10 @@ class Trainer {
         losses_(rows_) {}
 
   /// Takes step number `step` of `steps`.
-  void learn(const WindowSet& windows, std::size_t step, std::size_t steps) {
+  void learn(const WindowSet& windows, std::size_t step, std::size_t steps,
+             std::string_view stage) {
     checkpoint();
+    TrainingMonitor::report(stage, static_cast<double>(step) / static_cast<double>(steps));
     for_shares([&](std::size_t share, RowRange rows) {
       evaluate(windows, step, rows);
       gradient_.backward(share, rows);
@@ -118,7 +123,7 @@ std::size_t best_steps(const NeuralPanel& config, const Architecture& architectu
   for (std::size_t round = 1, stalled = 0; round <= scores && stalled < patience; ++round) {
     const std::size_t until = (steps * round + scores - 1) / scores;
     if (until == step) continue;
-    for (; step < until; ++step) trainer.learn(split.training, step, steps);
+    for (; step < until; ++step) trainer.learn(split.training, step, steps, "Trial training");
     const double loss = trainer.score(split.held_out);
     ++stalled;
     if (loss < lowest) {
@@ -132,8 +137,11 @@ std::size_t best_steps(const NeuralPanel& config, const Architecture& architectu
 
 std::size_t choose_steps(const NeuralPanel& config, const Architecture& architecture,
                          const Examples& examples, std::size_t windows) {
-  const auto steps_of = [&, batch = static_cast<std::size_t>(config.batch_size)](
-                            std::size_t epochs) { return (epochs * windows + batch - 1) / batch; };
+  const auto steps_of = [&](std::uint64_t epochs) {  // In 64 bits, which size_t may lack.
+    const auto batch = static_cast<std::uint64_t>(config.batch_size);
+    return static_cast<std::size_t>(
+        std::min<std::uint64_t>((epochs * windows + batch - 1) / batch, SIZE_MAX));
+  };
   if (config.epochs) return steps_of(static_cast<std::size_t>(*config.epochs));
   const auto most = static_cast<std::size_t>(config.max_steps);
   // A panel that fills the budget is passed over too few times to be learned by heart, and a
@@ -152,7 +160,7 @@ Network train(const NeuralPanel& config, const Architecture& architecture,
   if (windows.size() == 0) return network;  // Every series repeats itself exactly.
   const std::size_t steps = choose_steps(config, architecture, examples, windows.size());
   Trainer trainer(config, network, examples);
-  for (std::size_t step = 0; step < steps; ++step) trainer.learn(windows, step, steps);
+  for (std::size_t step = 0; step < steps; ++step) trainer.learn(windows, step, steps, "Training");
   return network;
 }
 
