@@ -7,6 +7,7 @@
 #include "forepanel/core/error.hpp"
 #include "forepanel/core/parallel.hpp"
 #include "panel/civil.hpp"
+#include "panel/large_vector.hpp"
 
 namespace forepanel {
 namespace {
@@ -118,7 +119,7 @@ std::vector<std::size_t> place(const SortedTimes& times, const Calendar& calenda
 }
 
 std::optional<Grid> first_fit(const SortedTimes& times, const std::vector<Calendar>& candidates) {
-  std::vector<std::int64_t> steps(times.wall.size());
+  auto steps = large_vector<std::int64_t>(times.wall.size());
   for (const Calendar& calendar : candidates) {
     if (place(times, calendar, steps).empty()) return Grid{calendar, std::move(steps)};
   }
