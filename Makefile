@@ -14,14 +14,15 @@ PORT ?= 8000
 EMSCRIPTEN := $(if $(shell command -v emcc),,.venv/emscripten/ready)
 RUN_WEB := PATH="$(BIN):$$PATH:$(CURDIR)/.venv/emscripten/bin"
 
-.PHONY: demo test lint format stubs benchmark cuda rocm web site test-web build clean
+.PHONY: demo test lint format stubs saved fuzz benchmark cuda rocm web site test-web build clean
 
 demo: build  ## Run the main job on the bundled example; the results go to run/.
 	$(RUN) python -m forepanel forecast examples/routes.csv --horizon 14 --out run
 
 test: .venv/test .venv/adapters/ready build  ## Run the C++ and Python tests.
-	$(RUN) cmake --build $(BUILD) --target forepanel_tests
+	$(RUN) cmake --build $(BUILD) --target forepanel_tests forepanel_fuzz
 	$(BUILD)/tests/cpp/forepanel_tests --gtest_brief=1
+	$(RUN) ctest --test-dir $(BUILD)/tests/fuzz --output-on-failure
 	$(RUN) python -m pytest -q
 	$(RUN) .venv/adapters/bin/python -m pytest -q tests/python/test_adapters.py
 
@@ -40,6 +41,18 @@ format: .venv/lint  ## Reformat all sources.
 
 stubs: .venv/lint build  ## Rewrite the type stubs from the core's options.
 	$(RUN) python scripts/stubs.py
+
+saved: .venv/test build  ## Rewrite the stored files of a format version that is not released yet.
+	$(RUN) python tests/saved/store.py
+
+FIRST ?= 0
+CASES ?= 5000
+fuzz: .venv/test build  ## Load altered saved files under sanitizers: make fuzz FIRST=0 CASES=5000
+	$(RUN) cmake -S . -B build/fuzz -G Ninja -DFOREPANEL_TESTS=ON \
+	  -DFOREPANEL_SANITIZE=address,undefined -DPython_EXECUTABLE="$(BIN)/python" $(CMAKE_FLAGS)
+	$(RUN) cmake --build build/fuzz --target forepanel_fuzz
+	$(RUN) python tests/saved/store.py build/fuzz/seeds
+	build/fuzz/tests/fuzz/forepanel_fuzz $(FIRST) $(CASES) tests/saved/*/*.fpl build/fuzz/seeds/*.fpl
 
 benchmark: .venv/test build  ## Run benchmarks beside their peers: make benchmark NAME=baselines
 	$(RUN) python -m benchmarks $(NAME)

@@ -44,7 +44,11 @@ def load(path: str | os.PathLike[str]) -> Any:
     SavedStateError
         If the file is damaged, foreign or from a newer release.
     """
-    return _restore(_core.Saved.read(path))
+    try:
+        return _restore(_core.Saved.read(path))
+    except SavedStateError as error:
+        error.args = (f"{os.fspath(path)}: {error}",)
+        raise
 
 
 def from_bytes(data: bytes) -> Saveable:
@@ -55,4 +59,6 @@ def from_bytes(data: bytes) -> Saveable:
 def _restore(saved: _core.Saved) -> Saveable:
     if saved.kind not in _KINDS:
         raise SavedStateError(f"this forepanel cannot load a {saved.kind}; upgrade forepanel")
+    if not isinstance(saved.labels, dict | None):
+        raise SavedStateError("the saved column names are damaged")
     return _KINDS[saved.kind]._from_saved(saved)

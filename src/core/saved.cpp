@@ -61,9 +61,14 @@ std::string Saved::to_bytes() const {
 }
 
 Saved Saved::from_bytes(std::string_view bytes) {
-  if (!bytes.starts_with(magic)) fail(ErrorCode::corrupt_file, "this is not a forepanel file");
+  constexpr std::string_view altered = "the file is truncated or altered; restore or recreate it";
+  if (!magic.starts_with(bytes.substr(0, magic.size()))) {
+    fail(ErrorCode::corrupt_file, "this is not a forepanel file");
+  }
+  if (bytes.size() < magic.size() + sizeof(format_version) + sizeof(std::uint64_t)) {
+    fail(ErrorCode::corrupt_file, altered);
+  }
   bytes.remove_prefix(magic.size());
-  require_intact(bytes.size() > sizeof(std::uint64_t));
   const std::string_view body = bytes.substr(0, bytes.size() - sizeof(std::uint64_t));
   Reader reader(body);
   if (const auto version = reader.read<std::uint32_t>(); version > format_version) {
@@ -71,7 +76,7 @@ Saved Saved::from_bytes(std::string_view bytes) {
          ", and this forepanel reads up to ", format_version, "; upgrade forepanel");
   }
   if (Reader(bytes.substr(body.size())).read<std::uint64_t>() != stable_hash(body)) {
-    fail(ErrorCode::corrupt_file, "the file is truncated or altered; restore or recreate it");
+    fail(ErrorCode::corrupt_file, altered);
   }
   return reader.read<Saved>();
 }

@@ -7,6 +7,7 @@
 #include "forepanel/core/archive.hpp"
 #include "forepanel/models/neural/backends.hpp"
 #include "forepanel/models/registry.hpp"
+#include "panel/intact.hpp"
 
 namespace forepanel {
 
@@ -40,7 +41,7 @@ Forecaster Forecaster::load(const Saved& saved) {
   const auto name = global.read<std::string>();
   ModelPtr model = make_model(name, global.read_map());
   auto origins = series.read<Origins>();
-  require_intact(origins.times.size() == origins.ids.size() && origins.calendar.step >= 1);
+  require_intact(origins.times.size() == origins.ids.size() && is_intact(origins.calendar));
   FittedPtr fitted = model->load(global, series);
   return {std::move(model), std::move(fitted), std::move(origins)};
 }
@@ -56,7 +57,9 @@ Saved Forecaster::save() const {
 }
 
 Forecast Forecaster::forecast(std::int64_t horizon, const Future& future) const {
-  return fitted_->forecast(checked_horizon(horizon, origins_.n_series()), future);
+  Forecast forecast = fitted_->forecast(checked_horizon(horizon, origins_.n_series()), future);
+  require_intact(forecast.n_series() == origins_.n_series());
+  return forecast;
 }
 
 Table Forecaster::predict(std::int64_t horizon, const Future& future,

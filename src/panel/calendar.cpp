@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
 
 #include "forepanel/core/error.hpp"
@@ -26,6 +27,18 @@ std::int64_t day_in_month(const Calendar& calendar, std::int64_t month) {
   const std::int64_t weekday = weekday_of(day);
   if (!calendar.weekdays_only || weekday < 5) return day;
   return calendar.day_of_month == 1 ? day + 7 - weekday : day + 4 - weekday;
+}
+
+void require_in_range(bool condition) {
+  if (!condition) fail(ErrorCode::invalid_data, "a time is too far out to count steps from or to");
+}
+
+/// At least the length of one unit.
+double longest_unit(Calendar::Unit unit) {
+  constexpr auto day = static_cast<double>(microseconds_per_day);
+  return unit == Calendar::Unit::month          ? 31 * day
+         : unit == Calendar::Unit::business_day ? 3 * day
+                                                : 1;
 }
 
 }  // namespace
@@ -59,6 +72,9 @@ Time Calendar::wall_clock(Time time) const {
 }
 
 Time Calendar::shift(Time time, std::int64_t steps) const {
+  constexpr double largest_time = 9.2e18;  // Some years short of overflowing.
+  const double reach = static_cast<double>(steps) * static_cast<double>(step) * longest_unit(unit);
+  require_in_range(std::abs(static_cast<double>(time)) + std::abs(reach) < largest_time);
   const std::int64_t units = steps * step;
   if (unit == Unit::month) {
     return day_in_month(*this, month_of(time) + units) * microseconds_per_day + time_of_day(time);
@@ -72,6 +88,7 @@ Time Calendar::shift(Time time, std::int64_t steps) const {
 }
 
 std::int64_t Calendar::floor_steps(Time from, Time to) const {
+  require_in_range(from < 0 ? to <= INT64_MAX + from : to >= INT64_MIN + from);
   if (unit == Unit::integer || unit == Unit::microsecond) return floor_div(to - from, step);
   const std::int64_t units = unit == Unit::month ? month_of(to) - month_of(from)
                                                  : business_day_of(to) - business_day_of(from);

@@ -16,7 +16,7 @@ constexpr Time end_of_dates = 2'932'897 * microseconds_per_day;
 }
 
 [[nodiscard]] constexpr std::int64_t floor_mod(std::int64_t a, std::int64_t b) {
-  return a - floor_div(a, b) * b;
+  return a % b + (a % b < 0 ? b : 0);
 }
 
 /// Days since 1970.

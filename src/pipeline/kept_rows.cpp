@@ -222,7 +222,9 @@ bool KeptRows::is_same(const KeptRows& other) const {
 }
 
 bool KeptRows::is_intact() const {
-  return series.size() == times.size() && (instants.empty() || instants.size() == times.size());
+  const std::size_t n = times.size();
+  return series.size() == n && values.size() == n && (instants.empty() || instants.size() == n) &&
+         std::ranges::all_of(covariates, [n](const Covariate& c) { return c.values.size() == n; });
 }
 
 }  // namespace forepanel

@@ -1,9 +1,9 @@
-#include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "forepanel/core/archive.hpp"
 #include "forepanel/core/parallel.hpp"
+#include "pipeline/intact.hpp"
 #include "pipeline/state.hpp"
 
 namespace forepanel {
@@ -78,14 +78,7 @@ Run Run::load(const Saved& saved) {
     Reader reader(saved.series[k + 1]);
     run->blocks[k] = Block::load(reader, run->job, run->history);
   });
-  std::size_t n_tracks = 0;
-  for (const Block& block : run->blocks) n_tracks += block.tracks.size();
-  const std::size_t n_series = run->history.n_series();
-  require_intact(n_tracks == n_series && run->kept.is_intact() &&
-                 std::ranges::count(run->tracks(), nullptr) == 0 &&
-                 run->groups.size() == (run->job.group_columns.empty() ? 0 : n_series) &&
-                 run->census.weights.size() == run->job.setup.members.size());
-  require_intact(run->newcomers.is_intact(run->job.terms()));
+  require_intact(is_intact(*run));
   return Run(std::move(run));
 }
 

@@ -208,6 +208,8 @@ Signs::Values RecentErrors::signs_at(std::size_t step, const Pace& pace) const {
 
 void ErrorPool::add(const Entry& entry) {
   const auto& [signs, ratio, step, weight, luck] = entry;
+  const auto is_finite = [](double x) { return std::isfinite(x); };
+  if (std::isnan(ratio) || !is_finite(weight) || !std::ranges::all_of(signs, is_finite)) return;
   signs_.insert(signs_.end(), signs.begin(), signs.end());
   ratios_.push_back(static_cast<float>(std::clamp(ratio, -1e6, 1e6)));
   steps_.push_back(static_cast<std::uint32_t>(step));

@@ -36,7 +36,7 @@ class OutputFolder:
     def __init__(
         self, path: Path, marks: Mapping[str, bytes], source: Path | None, option: str = "out"
     ) -> None:
-        self._path, self._marks, self._source = path, marks, source
+        self.path, self._marks, self._source = path, marks, source
         self._option = option
         with self.locked(), self._explained():
             self._check()
@@ -49,10 +49,10 @@ class OutputFolder:
         """
         with ExitStack() as held:
             with self._explained():
-                if self._path.exists() and not self._path.is_dir():
-                    raise DataError(f"{self._path} is a file; give `{self._option}` a folder")
-                held.enter_context(folder_lock(self._path))
-                switch.settle(self._path)
+                if self.path.exists() and not self.path.is_dir():
+                    raise DataError(f"{self.path} is a file; give `{self._option}` a folder")
+                held.enter_context(folder_lock(self.path))
+                switch.settle(self.path)
             yield
 
     @contextmanager
@@ -64,28 +64,29 @@ class OutputFolder:
         """
         with self.locked(), self._explained():
             try:
-                yield switch.begin(self._path)
+                yield switch.begin(self.path)
                 self._check()
                 with _uninterrupted():
-                    switch.commit(self._path, self._obsolete(optional or {}))
+                    switch.commit(self.path, self._obsolete(optional or {}))
             finally:
                 with _uninterrupted(), suppress(OSError):  # Or the next command will.
-                    switch.settle(self._path)
+                    switch.settle(self.path)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            cause = (error.strerror or str(error)).lower()
+            # Polars and the core give the system's words only inside their own messages.
+            words = error.strerror or str(error).rpartition(": ")[2]
+            cause = words.partition(" (os error")[0].lower()
             raise DataError(
-                f"cannot write to {self._path}: {cause}; choose another folder with "
-                f"`{self._option}`"
+                f"cannot write to {self.path}: {cause}; choose another folder with `{self._option}`"
             ) from None
 
     def _check(self) -> None:
         for name, mark in self._marks.items():
-            self._require_ours(self._path / name, mark)
+            self._require_ours(self.path / name, mark)
 
     def _require_ours(self, path: Path, mark: bytes) -> None:
         if not path.exists():
@@ -105,9 +106,9 @@ class OutputFolder:
         return bool(self._source and os.path.exists(self._source) and path.samefile(self._source))  # noqa: PTH110
 
     def _obsolete(self, optional: Mapping[str, bytes]) -> list[str]:
-        if not any((self._path / name).exists() for name in (*self._marks, *_twins(self._marks))):
+        if not any((self.path / name).exists() for name in (*self._marks, *_twins(self._marks))):
             return []  # No run was here, so whatever looks like one's file is the user's copy.
-        paths = {name: self._path / name for name in optional if name not in self._marks}
+        paths = {name: self.path / name for name in optional if name not in self._marks}
         return [
             name
             for name, path in paths.items()

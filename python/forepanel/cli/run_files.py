@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Container
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from forepanel import _core
 from forepanel.cli.flags import respell
 from forepanel.cli.tables import Kind, escaping_notes, in_any_format, in_format, write_tables
 from forepanel.cli.terminal import show_facts
+from forepanel.errors import ForepanelError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -67,13 +70,28 @@ def write_run(
     as_flags = {text: respell(text, flags) for text in notes["message"].unique()}
     notes = notes.with_columns(pl.col("message").replace(as_flags))
 
-    earlier = {name: mark for name, mark in (_FILES | _EXTRA_FILES).items() if name not in kept}
-    with folder.writing(in_any_format(earlier)) as staging:
+    with folder.locked(), folder.writing(_earlier_files(folder.path, kept)) as staging:
         write_tables(tables | {"notes": notes}, staging, kind)
         page = render(run, own, lambda text: respell(text, flags))
         (staging / "report.html").write_bytes(page.encode())
         run.save(staging / "run.fpl")
     return notes
+
+
+def _earlier_files(folder: Path, kept: Container[str]) -> dict[str, bytes]:
+    """What the earlier run may have written, but for those to be `kept`."""
+    earlier = {name: mark for name, mark in (_FILES | _EXTRA_FILES).items() if name not in kept}
+    # Other tools' backtests look like ours, so only the earlier run can tell whose they are.
+    if any(folder.glob("backtests.*")) and not _saved_backtests(folder / "run.fpl"):
+        earlier.pop("backtests.csv", None)
+    return in_any_format(earlier)
+
+
+def _saved_backtests(path: Path) -> bool:
+    try:
+        return bool(_core.Run.load(_core.Saved.read(path)).summary()["save_backtests"])
+    except (ForepanelError, OSError):
+        return False
 
 
 def show_outcome(run: Run, notes: pl.DataFrame, written: str) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from forepanel import _core
+from forepanel._saving import load
 from forepanel.cli import source
 from forepanel.cli.flags import described
 from forepanel.cli.folder import OutputFolder
@@ -47,11 +47,13 @@ def command(
 
     The run's columns, formats and options still hold. It is safe to repeat.
     """
-    if not (run / "run.fpl").is_file():
-        raise DataError(f"{run} holds no run.fpl; give the folder that `forepanel forecast` wrote")
     given = {"encoding": encoding, "date_format": date_format, "decimal": decimal}
     given |= {"layout": layout, "sheet": sheet}
     with OutputFolder(run, {}, file, "DIR").locked(), progress_bar() as report:
+        if not (run / "run.fpl").is_file():  # Only now: the lock has finished a killed write.
+            raise DataError(
+                f"{run} holds no run.fpl; give the folder that `forepanel forecast` wrote"
+            )
         report("reading", 0)
         before = _load(run / "run.fpl")
         formats = before._reading | {name: value for name, value in given.items() if value}
@@ -78,7 +80,9 @@ def command(
 
 def _load(path: Path) -> Run:
     """The run with Polars frames, whatever kind it was saved with."""
-    run = Run._from_saved(_core.Saved.read(path))
+    run = load(path)
+    if not isinstance(run, Run):
+        raise DataError(f"{path} holds no run; give the folder that `forepanel forecast` wrote")
     run._labels = replace(run._labels, backend="polars")
     return run
 

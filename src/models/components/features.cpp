@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "forepanel/core/archive.hpp"
+#include "panel/intact.hpp"
 
 namespace forepanel {
 namespace {
@@ -94,7 +95,7 @@ Features::Features(Basis basis) : basis_(std::move(basis)) {
   const ComponentOptions& options = basis_.settings;
   basis_.holidays.check_intact();
   require_intact(basis_.centers.size() == options.future_regressors.size() &&
-                 basis_.spreads.size() == basis_.centers.size() && basis_.calendar.step > 0);
+                 basis_.spreads.size() == basis_.centers.size() && is_intact(basis_.calendar));
   for (std::string& name : options.columns()) columns_.push_back({std::move(name)});
 
   const Trend trend = options.trend.value_or(Trend::piecewise_linear);
@@ -191,7 +192,8 @@ FeatureInputs Features::inputs(const Panel& panel, std::size_t i) const {
 double Features::row(const FeatureInputs& inputs, std::size_t row, std::span<double> x) const {
   const Calendar& calendar = basis_.calendar;
   const Time time = calendar.shift(inputs.start, static_cast<std::int64_t>(row));
-  const double position = 1 + static_cast<double>(time - inputs.trend_end) / basis_.span;
+  const Time past_end = Calendar{}.floor_steps(inputs.trend_end, time);  // A checked difference.
+  const double position = 1 + static_cast<double>(past_end) / basis_.span;
   const auto read = [&](std::size_t c, int steps_back, double otherwise) {
     const auto values = inputs.columns[c];
     const std::size_t at = row - static_cast<std::size_t>(steps_back);  // Wraps before row 0.

@@ -146,7 +146,9 @@ void HolidayTable::mark(const Calendar& calendar, Time time, std::span<double> f
 }
 
 void HolidayTable::check_intact() const {
-  require_intact(days_.size() == owners_.size() &&
+  constexpr std::int64_t far_day = 2 * day_of(end_of_dates);
+  const bool has_end = last_day_ >= -far_day && last_day_ <= far_day;
+  require_intact(days_.size() == owners_.size() && (has_end || last_day_ == no_end) &&
                  std::ranges::all_of(owners_, [&](auto owner) { return owner < names_.size(); }));
 }
 

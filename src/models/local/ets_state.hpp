@@ -42,7 +42,7 @@ struct EtsState {
 
   [[nodiscard]] bool is_intact() const {
     return adjustment.is_intact() && start.phase < start.season.size() &&
-           filter.phase < filter.season.size();
+           filter.phase < filter.season.size() && unseen <= max_horizon;
   }
 
   static void fields(auto& self, auto&& visit) {

@@ -1,5 +1,6 @@
 #include "models/local/piecewise_state.hpp"
 
+#include "forepanel/core/archive.hpp"
 #include "models/components/recent.hpp"
 
 namespace forepanel {
@@ -33,7 +34,8 @@ struct BendProcess {
 
   /// What the bends add to the trend's line at `position`, which must not fall between calls.
   double shift(Path& path, double position, Random& random) const {
-    while (path.next < position) {
+    for (int n_bends = 0; path.next < position; ++n_bends) {
+      require_intact(n_bends < 1'000'000);  // No fit bends so often within one step.
       const double signed_uniform = 2 * random.uniform() - 1;
       const double bend = std::copysign(size * std::log(std::abs(signed_uniform)), signed_uniform);
       path.slope += bend;
