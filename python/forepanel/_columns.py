@@ -87,12 +87,34 @@ def infer_columns(
 
     if len(roles) < len(_STANDARD) and frame.is_empty():
         raise DataError("the table has no rows")
+    groups = [name for name in groups if name in frame.columns]
     if "time_col" not in roles:
+        if not _times_among(frame, free()):
+            _refuse_groups(_times_among(frame, groups), "time")
         roles["time_col"] = find_time(frame, free())
     ids = ids or find_ids(frame, free(), roles["time_col"], groups)
+    if groups and not ids and frame[roles["time_col"]].is_duplicated().any():
+        _refuse_groups([name for name in groups if frame[name].n_unique() > 1], "id")
     if "target_col" not in roles:
+        if not any(map(is_target_name, free())):
+            _refuse_groups(list(filter(is_target_name, groups)), "target")
+        if not any(is_measurement(frame[name]) for name in free()):
+            _refuse_groups([name for name in groups if is_measurement(frame[name])], "target")
         roles["target_col"] = _find_target(frame, free())
     return Columns(as_id_col(ids), roles["time_col"], roles["target_col"], tuple(free()))
+
+
+def _times_among(frame: Frame, names: list[str]) -> list[str]:
+    return [name for name in names if is_time_name(name) or _holds_dates(frame[name])]
+
+
+def _refuse_groups(names: Sequence[str], part: str) -> None:
+    """Raise if there are `names`: columns of groups that are needed for another part."""
+    if names:
+        raise DataError(
+            f"`group_cols` names {names[0]!r}, which is the {part} column; group the series by "
+            f"another column, such as their store, or name the {part} with `{part}_col`"
+        )
 
 
 def named_columns(
@@ -107,6 +129,9 @@ def named_columns(
     ids, taken = match_ids(names, id_col), list(taken)
     if twice := [name for name in ids if name in taken or ids.count(name) > 1]:
         raise DataError(f"column {twice[0]!r} is given two parts; name another with `id_col`")
+    given = {"id": ids[0] if len(ids) == 1 else None, "time": time_col, "target": target_col}
+    for part, own in given.items():
+        _refuse_groups([name for name in groups if own and has_column([own], name)], part)
     taken += [name for name in groups if len(ids) < 2 or name not in ids]
     roles = columns_by_name(
         names,

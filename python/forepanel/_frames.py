@@ -76,6 +76,12 @@ def to_long_table_like(
     frame: nw.DataFrame[Any], labels: Labels, roles: Mapping[str, str], *, has_target: bool
 ) -> LongTable:
     """Convert further rows of a known table, with those of its covariates that they have."""
+    if has_target and len(frame) == 0:
+        integers, reals = np.empty(0, np.int64), np.empty(0)
+        is_dated = "Int" not in labels.time_type
+        extras = [(name, getattr(_core.Role, role), reals) for name, role in roles.items()]
+        arrays: tuple[Any, ...] = (integers, is_dated, integers, integers, reals, reals, extras)
+        return LongTable(_core.Rows([], *arrays), labels, arrays)
     return to_long_table(
         frame,
         labels.id_col,

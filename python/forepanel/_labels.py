@@ -85,6 +85,8 @@ class Labels:
     time_zone: str | None = None
     id_parts: tuple[tuple[str, bool], ...] = ()
     """Of several id columns: each one's type, and whether it is categorical."""
+    group_types: tuple[tuple[str, str], ...] = ()
+    """The name and type of each column of groups that holds numbers or flags."""
 
     @property
     def id_cols(self) -> tuple[str, ...]:
@@ -132,6 +134,12 @@ class Labels:
                     return replace(self, id_type=id_type)
         return replace(self, id_type="String")
 
+    def grouped(self, frame: nw.DataFrame[Any], names: Sequence[str]) -> Labels:
+        """These labels, with the types of the columns of groups `names`."""
+        types = ((name, str(frame[name].dtype)) for name in names)
+        typed = tuple(pair for pair in types if re.match("U?Int|Float|Boolean", pair[1]))
+        return replace(self, group_types=typed)
+
     def to_saved(self) -> dict[str, Any]:
         """The form that goes into a saved file."""
         return asdict(self)
@@ -142,7 +150,10 @@ class Labels:
         try:
             labels = cls(**(saved or {}))
             parts = tuple((type_, is_categorical) for type_, is_categorical in labels.id_parts)
-            return replace(labels, id_col=as_id_col(labels.id_cols), id_parts=parts)
+            groups = tuple((name, type_) for name, type_ in labels.group_types)
+            return replace(
+                labels, id_col=as_id_col(labels.id_cols), id_parts=parts, group_types=groups
+            )
         except (TypeError, ValueError) as error:
             raise SavedStateError("the saved column names are damaged") from error
 
@@ -201,9 +212,25 @@ class Labels:
                 for shown in (
                     names.get(name, [f"{own}_" if is_taken else own]) if rename else [name]
                 ):
-                    columns[shown] = self._column(kind, values, labels, is_utc)
+                    columns[shown] = (
+                        self._column(kind, values, labels, is_utc)
+                        if own == name
+                        else self._groups(own, values, labels)
+                    )
         native = {name: column.to_native() for name, column in columns.items()}
         return nw.from_dict(native, backend=self.backend).to_native()
+
+    def _groups(self, name: str, codes: NDArray[Any], texts: list[str]) -> nw.Series[Any]:
+        """A column of groups in its own type, or as text if some group, such as "", has none."""
+        import narwhals as nw
+
+        type_ = dict(self.group_types).get(name, "String")
+        if type_ == "Boolean" and set(texts) <= {"True", "False"}:
+            return self._gather([text == "True" for text in texts], nw.Boolean(), codes)
+        if type_ in ("Boolean", "String"):
+            return self._column("text", codes, texts, False)
+        own = Labels(self.backend, name, id_type=type_).holding(texts)
+        return own._column("series", codes, texts, False)
 
     def _split_ids(self, codes: NDArray[Any], ids: list[str]) -> dict[str, nw.Series[Any]]:
         texts = [split_id(text) for text in ids]
@@ -241,6 +268,7 @@ class Labels:
             import pandas as pd
 
             name = str(dtype) if has_nulls and dtype.is_integer() else str(dtype).lower()
+            name = "bool" if name == "boolean" and not has_nulls else name
             distinct = pd.Series(labels, dtype=str if dtype == nw.String else name).array
             taken: nw.Series[Any] = nw.from_native(
                 pd.Series(distinct.take(codes, allow_fill=has_nulls), copy=False), series_only=True

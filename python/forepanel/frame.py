@@ -27,6 +27,7 @@ class ForecastFrame:
     _roles: dict[str, str]
     _weight_col: str | None
     _notes: list[_core.Note]
+    _policies: dict[str, Any]  # For the rows of an update.
 
     @classmethod
     @with_options("PanelOptions", _core.panel_options())
@@ -105,7 +106,9 @@ class ForecastFrame:
             options.setdefault("gaps", "missing")
         with table.labels.errors():
             panel, notes = _core.make_panel(table.rows, options)
-        return cls(panel, table.labels, roles, sample_weight_col, notes)
+        # The panel holds whole periods, not the rows that were summed, so updates bring periods.
+        policies = {k: v for k, v in options.items() if k not in ("aggregate", "freq")}
+        return cls(panel, table.labels, roles, sample_weight_col, notes, policies)
 
     from_pandas = from_frame
 

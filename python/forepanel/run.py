@@ -39,7 +39,7 @@ class Run(Saveable):
         run: _core.Run,
         labels: Labels,
         unused: tuple[str, ...] = (),
-        reading: dict[str, str | None] | None = None,
+        reading: dict[str, Any] | None = None,
     ) -> None:
         self._run = run
         self._labels = labels
@@ -156,6 +156,7 @@ class Run(Saveable):
             return self
         roles = summary["covariates"]
         table = to_long_table_like(frame, labels, roles, has_target=True)
+        labels = _with_ids_of(table, labels)
 
         def all_ids() -> list[Any]:
             return labels.native_ids(
@@ -316,7 +317,7 @@ def forecast(
         ahead = _future_rows(future, data._labels, data._roles, lambda: data.series_ids)
         with data._labels.errors():
             run = _core.run_forecast_on(
-                data._panel, data._notes, ahead and ahead.rows, settings, progress
+                data._panel, data._notes, ahead and ahead.rows, data._policies | settings, progress
             )
         return Run(run, _with_ids_of(ahead, data._labels))
 
@@ -337,7 +338,7 @@ def forecast(
     groups = to_groups(frame, table.labels, group_cols)
     with table.labels.errors():
         run = _core.run_forecast(table.rows, ahead and ahead.rows, groups, settings, progress)
-    return Run(run, _with_ids_of(ahead, table.labels), found.unused)
+    return Run(run, _with_ids_of(ahead, table.labels).grouped(frame, group_cols), found.unused)
 
 
 def _with_ids_of(future: LongTable | None, labels: Labels) -> Labels:

@@ -249,3 +249,9 @@ def test_wide_parquet(tmp_path):
         tmp_path / "t"
     )
     assert rows(read_table(tmp_path / "t")) == ROWS
+
+
+def test_one_date_across_is_a_header_beside_a_known_id(tmp_path):
+    (tmp_path / "t").write_text("Thing,remark,2024-04-02\na,x,5\nb,y,6\n")
+    frame = read_table(tmp_path / "t", id_col="thing").frame
+    assert frame["Thing", "y"].rows() == [("a", 5), ("b", 6)]

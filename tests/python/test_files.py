@@ -277,3 +277,12 @@ def test_any_spelling_is_read_exactly_or_refused(read, start, layout, cents, mar
         assert "reads two ways" in str(error)  # noqa: PT017
         table = read(content, date_format=layout)
     assert rows(table) == expected
+
+
+def test_a_column_of_flags_is_ones_and_zeros(tmp_path):
+    path = tmp_path / "sales.csv"
+    path.write_text("ds,y,promo\n1,5,TRUE\n2,6,no\n3,7,\n4,8,1\n")
+    assert read_table(path, numeric=["promo"]).frame["promo"].to_list() == [1, 0, None, 1]
+    path.write_text("ds,y\n1,5\n2,6\n3,no\n")
+    with pytest.raises(DataError, match=r"'no' in column 'y'.* is not a number"):
+        read_table(path)

@@ -265,3 +265,161 @@ def test_the_command_reuses_the_runs_formats_and_options(sales, tmp_path, capsys
     assert command(["update", str(tmp_path), week]) == 2
     assert "holds no run.fpl" in capsys.readouterr().err
     assert state() == before
+
+
+@pytest.fixture
+def cycle(tmp_path, capsys):
+    """Runs `forecast` on its first file and `update` on later ones, and gives what was printed."""
+    out = tmp_path / "run"
+
+    def step(content, *flags, status=0):
+        path = tmp_path / "sales.csv"
+        path.write_text(content if isinstance(content, str) else content.write_csv())
+        first = ["forecast", "--horizon", "2", "--models", "naive", "--out", str(out)]
+        code = command([*(["update", str(out)] if out.exists() else first), str(path), *flags])
+        printed = " ".join("".join(capsys.readouterr()).split())
+        assert code == status, printed
+        return printed
+
+    def start(run):
+        out.mkdir()
+        run.save(out / "run.fpl")
+
+    step.start = start
+    step.run = lambda: fp.load(out / "run.fpl")
+    step.first_steps = lambda: [row[:3] for row in step.run().forecast.gather_every(2).rows()]
+    return step
+
+
+def lines(header, row, n_days=92):
+    return "\n".join([header, *(row.format(day(n)) for n in range(n_days))])
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "value"),
+    [
+        ("a;{:%d/%m/%Y};12,5", "a;02/04/2024;1.234", 1234),
+        ("a;{:%d/%m/%Y};12,5", "a;02/04/24;1,234", 1.234),
+        ("a;{:%m/%d/%Y};12.5", "a;04/02/2024;1.234", 1.234),
+        ("a;{:%m/%d/%Y};1,012.5", "a;04/02/2024;1,234", 1234),
+        ("a;{:%d/%m/%Y};12,5", "a;2024-04-02;1.25", 1.25),
+    ],
+)
+def test_what_the_first_file_settled_reads_an_ambiguous_one(cycle, first, later, value):
+    cycle(lines("sku;day;sales", first))
+    cycle(f"SKU;Day;SALES\n{later}")
+    assert cycle.first_steps() == [("a", day(93), value)]
+
+
+def test_a_later_file_may_settle_a_habit(cycle):
+    cycle(lines("sku,day,sales", "a,{},5"))
+    assert "reads two ways" in cycle("sku,day,sales\na,02/04/2024,6", status=2)
+    cycle("sku,day,sales\na,31/03/2024,5\na,02/04/2024,6")
+    assert "like earlier ones" in cycle("sku,day,sales\na,03/04/2024,7")
+    assert cycle.first_steps() == [("a", day(94), 7)]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "Day,North Store,South Store\n02/04/2024,0,1",
+        "unique_id,remark,02/04/2024\nNorth Store,x,0\nSouth Store,y,1",
+        "Unique_ID,Day,Y\nNorth Store,02/04/2024,0\nSouth Store,02/04/2024,1",
+    ],
+)
+def test_one_date_may_come_in_any_layout(cycle, later):
+    cycle(lines("day,North Store,South Store", "{0:%d/%m/%Y},1{0:%d},2{0:%d}"))
+    cycle(later)
+    assert cycle.first_steps() == [("North Store", day(93), 0), ("South Store", day(93), 1)]
+
+
+def test_further_columns_and_even_rows_may_be_absent(cycle, tmp_path):
+    flags = ["--known-future", "promo", "--future-fill", "promo=0", "--group-cols", "region"]
+    cycle(lines("sku,region,day,sales,promo", "a,N,{0},5,False\nb,N,{0},6,True"), *flags)
+    assert "unchanged" in cycle("sku,day,sales\n")
+    assert "no rows" in cycle("Export failed,try again\n", status=2)
+    cycle("sku,day,sales\na,2024-04-02,7\nb,2024-04-02,8")
+    cycle("sku,REGION,day,sales,Promo\nc,S,2024-04-02,9,TRUE")
+    assert cycle.run().totals["region", "forecast"].unique().sort("region").rows() == [
+        ("N", 15),
+        ("S", 9),
+    ]
+    (tmp_path / "plan.csv").write_text("day,promo\n2024-04-03,1")
+    assert "0 new rows" in cycle("sku,day,sales\n", "--future", str(tmp_path / "plan.csv"))
+    assert "fitted again" in cycle("sku,day,sales\n", "--refit")
+
+
+def test_the_command_updates_a_run_from_pandas(cycle):
+    pd = pytest.importorskip("pandas")
+    hours = pd.date_range("2024-10-25", "2024-10-26 23:00", freq="h", tz="Europe/Berlin")
+    df = pd.DataFrame({"sku": 7, "at": hours, "y": 5.0, "open": True})
+    cycle.start(fp.forecast(df, 2, models=["naive"], group_cols=["open"]))
+    cycle("sku,at,y,open\n007,2024-10-26T22:00:00Z,6,TRUE")
+    cycle("sku,at,y\n7,2024-10-27 01:00,7")
+    assert "skip or repeat" in cycle("sku,at,y\n7,2024-10-27 02:00,8", status=2)
+    cycle("sku,at,y,open\n7,2024-10-27 02:00+02:00,8,1\nnew,2024-10-27 02:00+02:00,9,0")
+    start = hours[-1] + timedelta(hours=4)
+    rows = pl.DataFrame(cycle.run().forecast).gather_every(2)
+    assert rows["sku", "forecast"].rows() == [("7", 8), ("new", 9)]
+    assert [time.timestamp() for time in rows["at"]] == [start.timestamp()] * 2
+
+
+def test_an_update_reuses_the_policies_of_a_forecast_frame(cycle, sales):
+    frame = fp.ForecastFrame.from_frame(days(sales, 0, 20), gaps="zero", duplicates="sum")
+    cycle.start(fp.forecast(frame, 2, models=["naive"]))
+    cycle("sku,day,y\ns0000,2024-01-25,1\ns0000,2024-01-25,2")
+    assert cycle.first_steps()[:2] == [("s0000", day(25), 3), ("s0001", day(25), 0)]
+
+
+@pytest.mark.parametrize("backend", ["polars", "pandas"])
+def test_groups_keep_their_types(sales, backend):
+    number = pl.col("sku").str.slice(1).cast(pl.Int32)
+    df = sales.with_columns(store=number % 2, is_big=number > 5, size=number % 2 / 2)
+    old, new = (
+        part.to_pandas() if backend == "pandas" else part
+        for part in (days(df, 0, 20), days(df, 20, 22))
+    )
+    run = fp.forecast(old, 2, models=["naive"], group_cols=["store", "is_big", "size"])
+    totals = pl.DataFrame(pickle.loads(pickle.dumps(run)).update(new).totals)
+    assert totals["store", "is_big", "size"].dtypes == [pl.Int32, pl.Boolean, pl.Float64]
+    assert set(totals["is_big"].drop_nulls()) == {True, False}
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+@pytest.mark.parametrize(("name", "part"), [("sku", "id"), ("day", "time"), ("y", "target")])
+def test_a_column_with_a_part_is_no_group(cycle, sales, name, part, is_named):
+    message = f"names '{name}', which is the {part} column"
+    named = {f"{part}_col": name} if is_named else {}
+    with pytest.raises(fp.DataError, match=message):
+        fp.forecast(sales, 2, group_cols=[name], **named)
+    flags = [f"--{part}-col", name] if is_named else []
+    assert message in cycle(days(sales, 0, 9), "--group-cols", name, *flags, status=2)
+
+
+def test_an_aggregated_forecast_frame_keeps_its_history(sales):
+    def weekly(first, end):
+        return fp.ForecastFrame.from_frame(days(sales, first, end), aggregate="W")
+
+    run = fp.forecast(weekly(0, 98), 2, models=["naive"])
+    assert run.update(weekly(98, 112)).summary["n_rows"] == 12 * 16
+    with pytest.raises(fp.DataError, match="weekly"):
+        run.update(days(sales, 98, 112))
+
+
+def test_another_spelling_of_an_id_continues_its_series(cycle):
+    cycle(lines("store,sku,day,sales", "North,a,{0},5\nNorth,b,{0},6"), "--id-col", "store,sku")
+    printed = cycle("store,sku,day,sales\nNORTH,a,2024-04-02,7\nNORTH,B,2024-04-02,8")
+    assert "other spellings of the run's 'North'" in printed
+    assert cycle.run().forecast["forecast"].to_list() == [7, 7, 8, 8]
+    assert "1 new series" in cycle(
+        "store,sku,day,sales\nNorth,a,2024-04-03,7\nNorth,A,2024-04-03,1"
+    )
+    assert "the run's time is 'day'" in cycle("store,sku,at,sales\nNorth,a,2024-04-04,7", status=2)
+
+
+def test_files_may_end_within_a_period(cycle, sales):
+    cycle(days(sales, 0, 100), "--aggregate", "W")
+    assert "0 new complete periods" in cycle(days(sales, 100, 102))
+    assert "12 new complete periods" in cycle(days(sales, 102, 107))
+    week = days(sales, 98, 105).filter(sku="s0000")["y"].sum()
+    assert cycle.first_steps()[0] == ("s0000", day(105), pytest.approx(week))

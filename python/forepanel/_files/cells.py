@@ -9,6 +9,25 @@ import polars as pl
 
 
 @dataclass(frozen=True)
+class Habits:
+    """How a run's files are written. A later file leans on this only where it is ambiguous."""
+
+    orders: dict[str, str] = field(default_factory=dict)  # Of day and month, by column.
+    marks: dict[str, str] = field(default_factory=dict)  # The decimal mark, by column.
+    zone: str | None = None  # The run's time zone.
+
+    def then(self, later: Habits) -> Habits:
+        """These habits, but for those that a `later` file has settled anew."""
+        return Habits(self.orders | later.orders, self.marks | later.marks, self.zone)
+
+
+def habit_of(habits: dict[str, str], name: str) -> str | None:
+    """A column's own habit, or else the one that all the others share."""
+    shared = set(habits.values())
+    return habits.get(name.casefold(), shared.pop() if len(shared) == 1 else None)
+
+
+@dataclass(frozen=True)
 class Cells:
     """Named columns, which are all text unless the file stores types."""
 
@@ -17,6 +36,8 @@ class Cells:
     separator: str | None = None  # Of a delimited file; it hints at the decimal mark.
     notes: list[tuple[str, str]] = field(default_factory=list)  # (code, message)
     stored: pl.DataFrame | None = None  # Of a workbook: the fractions that are not just text.
+    earlier: Habits = field(default_factory=Habits)  # What earlier files settled.
+    settled: Habits = field(default_factory=Habits)  # What this one does, as it is read.
 
     def without(self, unwanted: pl.Series) -> Cells:
         """The rows for which `unwanted` is false, which keep their places."""

@@ -9,7 +9,7 @@ from datetime import datetime
 import polars as pl
 
 from forepanel._files import spellings
-from forepanel._files.cells import Cells, encode, first, trimmed
+from forepanel._files.cells import Cells, encode, first, habit_of, trimmed
 from forepanel.errors import DataError
 
 
@@ -157,6 +157,7 @@ class _TimeReader:
         readings = {order: spellings.ordered_days(tidy, order) for order in spellings.ORDERS}
         most = max(days.count() for days in readings.values())
         best = {order: days for order, days in readings.items() if days.count() == most}
+        best = self._as_before(best) or best
         # Days vary more than years do, which tells 31/01/24 from 24/01/31.
         year_first = readings["%y/%m/%d"].dt
         if len(best) > 1 and year_first.year().n_unique() > year_first.day().n_unique():
@@ -176,14 +177,31 @@ class _TimeReader:
                     f"{self._cite(differs)} reads two ways, and no date in the column settles "
                     f"it; set `date_format={one}` or `date_format={two}`"
                 )
+        if most and not others:
+            self.cells.settled.orders[self.name.casefold()] = order
         return plain.fill_null(days)
+
+    def _as_before(self, readings: dict[str, pl.Series]) -> dict[str, pl.Series]:
+        """Of readings that fit the same cells, the one in the order of earlier files."""
+        habit = habit_of(self.cells.earlier.orders, self.name) or ""
+        for order, days in readings.items():
+            if order.lower() == habit.lower() and days.count():
+                if not all(days.is_null().equals(other.is_null()) for other in readings.values()):
+                    break
+                if not all(map(days.equals, readings.values())):
+                    part = {"d": "day", "m": "month", "y": "year"}[order[1]]
+                    note = f"the dates of {self.name!r} are read {part} first, like earlier ones"
+                    self.cells.notes.append(("date_format", note))
+                return {order: days}
+        return {}
 
     def _with_clock(self, days: pl.Series, parts: pl.DataFrame) -> pl.Series:
         wall = days.cast(pl.Datetime("us")) + parts["clock"]
         dated = days.is_not_null()
         offsets = parts["offset"].filter(dated)
         # Rows that share one time of day follow the local calendar, whatever their offsets.
-        if offsets.count() == 0 or parts["clock"].filter(dated).n_unique() == 1:
+        zone = self.cells.earlier.zone
+        if offsets.count() == 0 or (not zone and parts["clock"].filter(dated).n_unique() == 1):
             return _dates_if_whole(wall)
         if offsets.has_nulls():
             raise DataError(
@@ -192,6 +210,8 @@ class _TimeReader:
             )
         shift = pl.select(pl.duration(minutes=pl.lit(parts["offset"]))).to_series()
         instants = (wall - shift).dt.replace_time_zone("UTC")
+        if zone:
+            return instants
         hours, minutes = divmod(offsets[0], 60)
         if offsets.n_unique() == 1 and minutes == 0 and -12 <= hours <= 14:
             return instants.dt.convert_time_zone(f"Etc/GMT{-hours:+d}") if hours else instants

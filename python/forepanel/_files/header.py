@@ -11,7 +11,7 @@ from itertools import pairwise, zip_longest
 
 import polars as pl
 
-from forepanel._columns import is_time_name, is_usual_name
+from forepanel._columns import has_column, is_time_name, is_usual_name
 from forepanel._files import spellings
 from forepanel._files.cells import Cells, quoted
 from forepanel._files.layout import is_value
@@ -64,7 +64,7 @@ def find_header(records: Records, known: Sequence[str] = ()) -> int:
     wide_enough = {i: cells for i, cells in rows.items() if len(cells) >= max(2, usual - 1)}
 
     def is_name(cell: str) -> bool:
-        return is_usual_name(cell) or cell.strip() in known
+        return is_usual_name(cell) or has_column(known, cell)
 
     def merit(i: int) -> tuple[int, int, bool]:
         return len(rows[i]), sum(map(is_name, rows[i])), not any(map(is_value, rows[i]))
@@ -79,7 +79,8 @@ def find_header(records: Records, known: Sequence[str] = ()) -> int:
             return False
         # One date, or a few small numbers in a row, may as well be data.
         if len(times) == 1 or (len(times) < 8 and all(len(time) < 4 for time in times)):
-            return bool(times and others) and all(map(is_name, others))
+            is_known = any(has_column(known, cell) for cell in others)
+            return bool(times and others) and (is_known or all(map(is_name, others)))
         return sum(map(is_value, others)) < len(times)
 
     candidates: list[int] = []

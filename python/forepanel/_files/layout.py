@@ -26,7 +26,7 @@ def is_value(cell: str | None) -> bool:
     return cell is not None and len(cell) < 80 and _VALUE.fullmatch(cell.strip()) is not None
 
 
-def without_empty(cells: Cells) -> Cells:
+def without_empty(cells: Cells, *, may_be_empty: bool = False) -> Cells:
     """Drop the empty rows, and the empty columns that have no name. Refuse a second table."""
     frame = cells.frame
     if any(column.has_nulls() for column in frame):
@@ -39,7 +39,7 @@ def without_empty(cells: Cells) -> Cells:
         empty = frame.select(pl.all_horizontal(is_empty)).to_series()
         refuse_second_table(cells, empty)
         cells = cells.without(empty)
-    if cells.frame.is_empty():
+    if cells.frame.is_empty() and not may_be_empty:
         raise DataError("the file has a header but no rows; export it again with its data")
     spacers = [
         column.name

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from forepanel._files.cells import Cells, encode, first, trimmed
+from forepanel._files.cells import Cells, encode, first, habit_of, trimmed
 from forepanel.errors import DataError
 
 _MARKS = {"point": ".", "comma": ","}
 _MISSING = ["na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"]
+FLAGS = {"true": 1, "false": 0, "yes": 1, "no": 0, "1": 1, "0": 0}
 _UNIT = r"[\p{Sc}%]"
 
 # Reads as a number with either mark: 1.234 and 1,234 are about one, or about a thousand.
@@ -27,6 +28,8 @@ def read_numbers(
     """
     column = cells.frame[name]
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
+        if cells.separator:  # Parsed while the text was read.
+            _settle_point(cells, column)
         return column.cast(pl.Float64)
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         raise DataError(f"column {name!r} holds {column.dtype}, not numbers; choose another")
@@ -37,14 +40,17 @@ def read_numbers(
             replace(cells, frame=typed, stored=None), name, decimal, whose
         ).fill_null(stored)
 
-    if decimal != "comma":
+    if decimal == "point" or (decimal is None and habit_of(cells.earlier.marks, name) != ","):
         plain = column.to_frame().select(pl.first().cast(pl.Float64, strict=False)).to_series()
         is_settled = decimal is not None or not _reads_either_way(column, plain)
         if is_settled and plain.null_count() == column.null_count():
+            _settle_point(cells, plain)
             return plain
 
     distinct, codes = encode(column)
     text, units = _bare(distinct)
+    if text.is_in(list(FLAGS)).all():
+        return text.replace_strict(FLAGS, return_dtype=pl.Float64).gather(codes).alias(name)
     if units.n_unique() > 1:
         raise DataError(
             f"column {name!r} mixes the units {' and '.join(units.unique().sort())}; "
@@ -65,6 +71,8 @@ def read_numbers(
         raise DataError(
             f"{cells.cite(name, row)}{whose(row)} is not a number; correct the cell or empty it"
         )
+    if not readings["."].equals(readings[","]):
+        cells.settled.marks[name.casefold()] = mark
     return readings[mark]
 
 
@@ -81,6 +89,12 @@ def is_settled(head: pl.Series, values: pl.Series) -> bool:
         return True
     # Whole values alone prove nothing: a late 1.000 may be a thousand.
     return bool((values.abs() >= 1000).any())
+
+
+def _settle_point(cells: Cells, values: pl.Series) -> None:
+    """Record the decimal point if the first values show one, which is enough for a habit."""
+    if (values.head(100_000).cast(pl.Float64) % 1 > 0).any():
+        cells.settled.marks[values.name.casefold()] = "."
 
 
 def _reads_either_way(text: pl.Series, values: pl.Series) -> bool:
@@ -123,6 +137,11 @@ def _decimal_mark(cells: Cells, name: str, text: pl.Series, readings: dict[str, 
     differs = (point != comma).fill_null(False)
     if not differs.any() or not point.is_null().equals(comma.is_null()):
         return "."
+    if habit := habit_of(cells.earlier.marks, name):
+        row = first(differs)
+        note = f"{cells.cite(name, row)} is read as {readings[habit][row]:g}, like earlier numbers"
+        cells.notes.append(("number_format", note))
+        return habit
 
     # Every mark stands before three digits, so only habit tells the readings apart. Decimals
     # are padded to one length or lose their trailing zeros; thousands do neither.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -20,6 +20,7 @@ from forepanel._columns import (
     named_columns,
     wanted_ids,
 )
+from forepanel._files.cells import Habits
 from forepanel._files.header import find_header
 from forepanel._files.kinds import stand_ins
 from forepanel._files.layout import without_empty
@@ -37,6 +38,7 @@ class Table:
     frame: pl.DataFrame
     columns: Columns
     notes: list[tuple[str, str]]  # (code, message) for each thing left out or assumed.
+    habits: Habits = field(default_factory=Habits)  # Those of earlier files, and of this one.
 
 
 def read_table(
@@ -52,27 +54,39 @@ def read_table(
     encoding: str | None = None,
     date_format: str | None = None,
     decimal: str | None = None,
+    earlier: Habits | None = None,
 ) -> Table:
     """Read a long or wide table as a long one.
 
     `numeric` and `labels` name further columns, of numbers and of groups. A wide table's new
     columns take the given names that it lacks, so those of an earlier reading serve any layout.
+    A file that follows `earlier` ones may lack the further columns, and may have no rows.
     """
+    habits = earlier or Habits()
+    is_pointed = decimal == "point" if decimal else "," not in habits.marks.values()
 
     def shortcut(header: list[str]) -> tuple[str, str] | None:
         try:
             roles = named_columns(header, id_col, time_col, target_col, numeric, labels)[0]
         except DataError:
             return None
-        is_plain = (
-            layout != "wide" and decimal != "comma" and {"time_col", "target_col"} <= set(roles)
-        )
+        is_plain = layout != "wide" and is_pointed and {"time_col", "target_col"} <= set(roles)
         return (roles["time_col"], roles["target_col"]) if is_plain else None
 
     try:
         find = partial(find_header, known=wanted_ids((), id_col))
-        cells = without_empty(read_cells(path, encoding, find, sheet, shortcut))
+        cells = replace(read_cells(path, encoding, find, sheet, shortcut), earlier=habits)
+        keys = [*wanted_ids((), id_col), *filter(None, [time_col])]
+        is_sequel = bool(earlier) and any(has_column(cells.frame.columns, key) for key in keys)
+        cells = without_empty(cells, may_be_empty=is_sequel)
+        if cells.frame.is_empty():
+            columns = Columns(as_id_col(keys[:-1]), keys[-1], target_col or "", ())
+            return Table(pl.DataFrame(), columns, cells.notes, habits)
         names = cells.frame.columns
+        if earlier:
+            numeric, labels = (
+                [n for n in own if has_column(names, n)] for own in (numeric, labels)
+            )
         request = Request(
             wanted_ids(names, id_col),
             time_col,
@@ -86,7 +100,7 @@ def read_table(
         cells = read_rows(cells, columns, spread, request, date_format, decimal)
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
-    return Table(cells.frame, columns, cells.notes)
+    return Table(cells.frame, columns, cells.notes, habits.then(cells.settled))
 
 
 def read_future(
@@ -99,6 +113,7 @@ def read_future(
     encoding: str | None = None,
     date_format: str | None = None,
     decimal: str | None = None,
+    earlier: Habits | None = None,
 ) -> pl.DataFrame:
     """Read the columns `names` by time and by the ids that the file has; a single one may be wide.
 
@@ -115,6 +130,7 @@ def read_future(
 
     try:
         cells = without_empty(read_cells(path, encoding, find, sheet))
+        cells = replace(cells, earlier=earlier or Habits())
         present = cells.frame.columns
         ids = [name for name in like.ids if has_column(present, name)]
         usual = [*like.ids, like.time, like.target]

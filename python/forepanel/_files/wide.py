@@ -166,13 +166,13 @@ def _series_across(cells: Cells, request: Request) -> Spread | None:
     else:
         time = _columns.columns_by_name(names).get("time_col") or _columns.find_time(frame, free)
     free = [name for name in free if name != time]
-    series = [name for name in free if _is_series(frame[name])]
+    series = [name for name in free if _is_series(frame[name], is_renamed)]
     labels = [name for name in free if name not in series]
     if request.is_wide and not ids and judged[time].is_duplicated().any():
         ids = list(_columns.find_ids(frame, labels, time, request.groups))
     if not request.is_wide:
         n_plain = sum(not _columns.is_flag(frame[name]) for name in series)
-        if n_plain < 2 - is_renamed or any(map(_columns.is_id_name, labels)):
+        if not (series if is_renamed else n_plain > 1) or any(map(_columns.is_id_name, labels)):
             return None
         if not ids and body(cells.frame)[time].drop_nulls().is_duplicated().any():
             return None
@@ -186,14 +186,15 @@ def _series_across(cells: Cells, request: Request) -> Spread | None:
     )
 
 
-def _is_series(column: nw.Series[Any]) -> bool:
+def _is_series(column: nw.Series[Any], may_be_constant: bool) -> bool:
     if _columns.is_measurement(column) or column.null_count() == len(column):
         return True
     # "North Store" heads a series, though it ends like the name of an id.
     has_id_name = _columns.is_id_name(column.name) and re.search(
         r"[ _](?!id$)", column.name.lower()
     )
-    return bool(has_id_name) and column.dtype.is_numeric() and column.n_unique() > 1
+    varies = may_be_constant or column.n_unique() > 1
+    return bool(has_id_name) and column.dtype.is_numeric() and varies
 
 
 def _new_name(names: Sequence[str], wanted: str | None, usual: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from forepanel.cli.terminal import show_facts, show_table
+from forepanel.cli.terminal import count_of, show_facts, show_table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,7 +24,7 @@ def show_board(board: pl.DataFrame) -> None:
 
     rule = (
         f"geometric mean of {errors[0]} (of the median) and {errors[1]} (of the mean) on "
-        f"{board['n_cells'][0]:,} shared cells; lower is better"
+        f"{count_of(board['n_cells'][0], 'shared cell')}; lower is better"
     )
     show_facts([("Score", rule), *(("Verdict", line) for line in _verdicts(board))])
 

@@ -73,7 +73,7 @@ def command(
         has_backtests=bool(options.get("save_backtests")),
     )
     folder = OutputFolder(out, files, source=file)
-    formats = {"encoding": encoding, "date_format": date_format, "decimal": decimal}
+    formats: dict[str, Any] = {"encoding": encoding, "date_format": date_format, "decimal": decimal}
     known, past = split_list(known_future), split_list(historical)
     with progress_bar() as report:
         report("reading", 0)
@@ -108,7 +108,7 @@ def command(
             progress=report,
             **options,
         )
-        run._reading = formats | {"layout": layout, "sheet": sheet}
+        run._reading = formats | {"layout": layout, "sheet": sheet, "habits": vars(table.habits)}
         report("writing", 1)
         notes = write_run(folder, run, table, set(context.params), files)
     _show(run, table, notes, f"{', '.join(files)} in {out}")

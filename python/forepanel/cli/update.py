@@ -97,31 +97,40 @@ def _update(
     refit: bool,
     report: Callable[[str, float], None],
 ) -> tuple[Table, Run]:
-    from forepanel._files import read_future, read_table
+    from forepanel._files import read_future
+    from forepanel._files.cells import Habits
+    from forepanel._files.sequel import as_in_run, read_sequel, with_known_ids
 
-    summary = run.summary
+    summary, labels, formats = run.summary, run._labels, dict(formats)
+    habits = replace(Habits(**formats.pop("habits", {})), zone=labels.time_zone)
     known = [name for name, role in summary["covariates"].items() if role == "known_future"]
-    columns = run.columns
-    table = read_table(
-        file,
-        id_col=columns.id,
-        time_col=columns.time,
-        target_col=columns.target,
-        numeric=list(summary["covariates"]),
-        labels=summary["group_cols"],
-        **formats,
+    table = read_sequel(
+        file, labels, list(summary["covariates"]), summary["group_cols"], habits, **formats
     )
-    spelling = {name: formats.get(name) for name in ("encoding", "date_format", "decimal")}
-    ahead = future and read_future(
-        future, columns, known, notes=table.notes, sheet=future_sheet, **spelling
-    )
-    return table, run.update(table.frame, future=ahead, refit=refit, progress=report)
+    ids, ahead = run._run.history.origins().ids, None
+    rows = with_known_ids(table.frame, labels, ids, table.notes)
+    if future:
+        spelling = {name: formats.get(name) for name in ("encoding", "date_format", "decimal")}
+        plan = read_future(
+            future,
+            run.columns,
+            known,
+            notes=table.notes,
+            sheet=future_sheet,
+            earlier=table.habits,
+            **spelling,
+        )
+        ahead = with_known_ids(as_in_run(plan, labels, future), labels, ids, table.notes)
+    after = run.update(rows, future=ahead, refit=refit, progress=report)
+    after._reading = run._reading | {"habits": vars(table.habits)}
+    return table, after
 
 
 def _facts(run: Run) -> list[tuple[str, str]]:
     summary = run.summary
     update = summary["update"]
-    changes = [count_of(update["n_new_rows"], "new row")]
+    unit = "complete period" if "aggregated" in run.notes["code"] else "row"
+    changes = [count_of(update["n_new_rows"], f"new {unit}")]
     if update["n_new_series"]:
         changes.append(f"{update['n_new_series']:,} new series")
     if update["n_restated_series"]:
