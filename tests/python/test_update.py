@@ -383,6 +383,7 @@ def test_groups_keep_their_types(sales, backend):
     totals = pl.DataFrame(pickle.loads(pickle.dumps(run)).update(new).totals)
     assert totals["store", "is_big", "size"].dtypes == [pl.Int32, pl.Boolean, pl.Float64]
     assert set(totals["is_big"].drop_nulls()) == {True, False}
+    assert "is_big" in run.report()
 
 
 @pytest.mark.parametrize("is_named", [False, True])
