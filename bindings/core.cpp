@@ -37,7 +37,7 @@ void bind_core(nb::module_& m) {
   m.def("available_threads", &available_threads);
 
   nb::class_<Saved>(m, "Saved")
-      .def_ro("kind", &Saved::kind)
+      .def_rw("kind", &Saved::kind)
       .def_prop_rw(
           "labels", [](const Saved& self) { return to_python(self.labels); },
           [](Saved& self, nb::handle labels) { self.labels = to_value(labels); })

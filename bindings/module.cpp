@@ -15,6 +15,7 @@ void bind_scoring(nb::module_& m);
 void bind_significance(nb::module_& m);
 void bind_stacking(nb::module_& m);
 void bind_pipeline(nb::module_& m);
+void bind_parts(nb::module_& m);
 void bind_ranked_board(nb::module_& m);
 void bind_validation(nb::module_& m);
 void bind_conformal(nb::module_& m);
@@ -59,6 +60,7 @@ NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   bind_significance(m);
   bind_stacking(m);
   bind_pipeline(m);
+  bind_parts(m);
   bind_ranked_board(m);
   bind_validation(m);
   bind_conformal(m);

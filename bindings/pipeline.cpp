@@ -1,4 +1,4 @@
-#include "forepanel/pipeline/run.hpp"
+#include "forepanel/pipeline/parts.hpp"
 #include "progress.hpp"
 
 namespace forepanel::bindings {
@@ -38,12 +38,20 @@ void bind_pipeline(nb::module_& m) {
       .def("is_", &Run::is)
       .def(
           "update",
-          [](const Run& self, const Rows& rows, const Rows* future, const Groups* groups,
-             bool refit, nb::handle progress) {
+          [](const Run& self, const Rows* rows, const Rows* future, const Groups* groups,
+             const Survey* whole, bool refit, nb::handle progress) {
             const Monitor monitor({}, progress_to(progress));
-            return work([&] { return self.update(rows, {future, groups}, refit); });
+            const Rows none;
+            return work([&] {
+              return self.update(rows != nullptr ? *rows : none, {future, groups, whole}, refit);
+            });
           },
-          "rows"_a, "future"_a.none(), "groups"_a.none(), "refit"_a, "progress"_a.none())
+          "rows"_a.none(), "future"_a.none(), "groups"_a.none(), "whole"_a.none(), "refit"_a,
+          "progress"_a.none())
+      .def("refitted", &Run::refitted, nb::call_guard<Work>())
+      .def("with_parts", &Run::with_parts, "digest"_a.none(), nb::call_guard<Work>())
+      .def_prop_ro("routing", [](const Run& self) { return self.routing(); })
+      .def_prop_ro("has_backtests", &Run::has_kept_backtests)
       .def_prop_ro("history", &Run::history)
       .def("forecast", converted<&Run::forecast>)
       .def("leaderboard", converted<&Run::leaderboard>)
@@ -56,13 +64,14 @@ void bind_pipeline(nb::module_& m) {
 
   m.def(
       "run_forecast",
-      [](const Rows& rows, const Rows* future, const Groups* groups, const nb::dict& given,
-         nb::handle progress) {
+      [](const Rows& rows, const Rows* future, const Groups* groups, const Survey* whole,
+         const nb::dict& given, nb::handle progress) {
         return watched(given, progress, [&](const auto& options) {
-          return run_forecast(rows, options, {future, groups});
+          return run_forecast(rows, options, {future, groups, whole});
         });
       },
-      "rows"_a, "future"_a.none(), "groups"_a.none(), "options"_a, "progress"_a.none());
+      "rows"_a, "future"_a.none(), "groups"_a.none(), "whole"_a.none(), "options"_a,
+      "progress"_a.none());
   m.def(
       "run_forecast_on",
       [](const Panel& panel, const Notes& notes, const Rows* future, const nb::dict& given,

@@ -76,6 +76,8 @@ from forepanel.errors import SeriesError as SeriesError
 from forepanel.errors import UnsupportedCapability as UnsupportedCapability
 from forepanel.forecasters import *  # noqa: F403
 from forepanel.frame import ForecastFrame as ForecastFrame
+from forepanel.partitioned import PartitionedRun as PartitionedRun
+from forepanel.partitioned import Streamed as Streamed
 from forepanel.prediction import Forecast as Forecast
 from forepanel.run import Run as Run
 from forepanel.run import forecast as forecast

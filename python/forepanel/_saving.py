@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, ClassVar
 
 from forepanel import _core
 from forepanel.errors import SavedStateError
+
+PARTITIONED = "partitioned run"
+"""The kind of a file whose run goes on in the files beside it."""
 
 _KINDS: dict[str, type[Saveable]] = {}
 
@@ -39,15 +43,23 @@ class Saveable:
 def load(path: str | os.PathLike[str]) -> Any:
     """Read a saved run, forecaster or calibration. Loading runs no code from the file.
 
+    A folder stands for the ``run.fpl`` in it.
+
     Raises
     ------
     SavedStateError
         If the file is damaged, foreign or from a newer release.
     """
+    file = Path(path, "run.fpl") if Path(path).is_dir() else Path(path)
     try:
-        return _restore(_core.Saved.read(path))
+        saved = _core.Saved.read(file)
+        if saved.kind != PARTITIONED:
+            return _restore(saved)
+        from forepanel.partitioned import PartitionedRun
+
+        return PartitionedRun._open(saved, file.parent)
     except SavedStateError as error:
-        error.args = (f"{os.fspath(path)}: {error}",)
+        error.args = (f"{file}: {error}",)
         raise
 
 

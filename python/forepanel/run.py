@@ -7,19 +7,17 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, Literal, Unpack, cast, overload
 
 from forepanel import _core
+from forepanel._inputs import JobColumns, future_rows, to_inputs, with_ids_of
 from forepanel._labels import CoreTable, Labels
 from forepanel._options import with_options
 from forepanel._saving import Saveable
-from forepanel.errors import OptionError
+from forepanel.errors import DataError, OptionError
 from forepanel.frame import ForecastFrame
 
 if TYPE_CHECKING:
-    import narwhals as nw
     from matplotlib.figure import Figure
 
     from forepanel._columns import Columns
@@ -148,28 +146,13 @@ class Run(Saveable):
         Run
             The updated run, or this very one if nothing is new.
         """
-        from forepanel._frames import as_frame, to_groups, to_long_table_like
-
-        labels, summary = self._labels, self.summary
-        frame = as_frame(data.to_frame() if isinstance(data, ForecastFrame) else data)
-        if len(frame) == 0 and future is None and not refit:
+        data = data.to_frame() if isinstance(data, ForecastFrame) else data
+        given = to_inputs(self._job_columns, data, future, self._run.history.origins().ids)
+        with self._labels.errors():
+            run = self._run.update(*given.arguments, None, refit, progress)
+        if run.is_(self._run):
             return self
-        roles = summary["covariates"]
-        table = to_long_table_like(frame, labels, roles, has_target=True)
-        labels = _with_ids_of(table, labels)
-
-        def all_ids() -> list[Any]:
-            return labels.native_ids(
-                list(dict.fromkeys([*self._run.history.origins().ids, *table.rows.ids]))
-            )
-
-        ahead = _future_rows(future, labels, roles, all_ids)
-        has_groups = set(summary["group_cols"]) <= set(frame.columns)
-        groups = to_groups(frame, labels, summary["group_cols"]) if has_groups else None
-        with labels.errors():
-            run = self._run.update(table.rows, ahead and ahead.rows, groups, refit, progress)
-        labels = _with_ids_of(ahead, labels)
-        return self if run.is_(self._run) else Run(run, labels, self._unused, self._reading)
+        return self._with(run, with_ids_of(given.future, with_ids_of(given.table, self._labels)))
 
     def plot(
         self, series: Any = None, *, max_series: int = 6, history: int | None = None
@@ -217,6 +200,14 @@ class Run(Saveable):
             f'<iframe sandbox title="Forecast report" width="100%" height="640" '
             f'style="border: 0" srcdoc="{escape(self.report())}"></iframe>'
         )
+
+    @property
+    def _job_columns(self) -> JobColumns:
+        summary = self.summary
+        return JobColumns(self._labels, summary["covariates"], summary["group_cols"], self._unused)
+
+    def _with(self, run: _core.Run, labels: Labels | None = None) -> Run:
+        return Run(run, labels or self._labels, self._unused, self._reading)
 
     def _to_frame(self, table: CoreTable) -> Any:
         return self._labels.to_frame(table, is_utc=self._run.history.calendar.is_utc)
@@ -267,7 +258,8 @@ def forecast(
     Parameters
     ----------
     data : DataFrame or ForecastFrame
-        A pandas, Polars or PyArrow table with one row for each series and time.
+        A pandas, Polars or PyArrow table with one row for each series and time. A Spark or
+        Dask dataframe stays on its workers.
     horizon : int
         Steps to forecast.
     id_col : str or sequence of str, optional
@@ -291,13 +283,19 @@ def forecast(
         Called with the name of each stage and the share of the job that is done.
     {options}
 
+    Returns
+    -------
+    Run
+        For Spark, Dask or `Streamed` rows a `PartitionedRun`, which reads alike.
+
     Raises
     ------
     DataError
         If the rows do not form a panel. A series that is merely awkward gets a note instead.
     """
     from forepanel._columns import infer_columns
-    from forepanel._frames import as_frame, covariate_roles, to_groups, to_ids, to_long_table
+    from forepanel._frames import as_frame, covariate_roles, to_long_table
+    from forepanel.partitioned import engine_for, start
 
     if isinstance(cutoffs, str) or not isinstance(cutoffs, Iterable):
         cutoffs = [cutoffs]
@@ -314,65 +312,38 @@ def forecast(
             raise OptionError("a ForecastFrame has no `group_cols`; pass the table itself")
         if future is not None and any(note.code == "aggregated" for note in data._notes):
             raise OptionError("`future` is aggregated with its history; pass the table itself")
-        ahead = _future_rows(future, data._labels, data._roles, lambda: data.series_ids)
+        ahead = future_rows(future, data._labels, data._roles, lambda: data.series_ids)
         with data._labels.errors():
             run = _core.run_forecast_on(
                 data._panel, data._notes, ahead and ahead.rows, data._policies | settings, progress
             )
-        return Run(run, _with_ids_of(ahead, data._labels))
+        return Run(run, with_ids_of(ahead, data._labels))
 
-    frame = as_frame(data)
-    group_cols = [group_cols] if isinstance(group_cols, str) else list(dict.fromkeys(group_cols))
-    found = infer_columns(
-        frame,
-        id_col=id_col,
-        time_col=time_col,
-        target_col=target_col,
-        taken=roles,
-        groups=group_cols,
-    )
-    table = to_long_table(frame, found.id, found.time, found.target, covariates=roles)
-    ahead = _future_rows(
-        future, table.labels, roles, lambda: table.labels.native_ids(to_ids(frame, found.ids)[0])
-    )
-    groups = to_groups(frame, table.labels, group_cols)
-    with table.labels.errors():
-        run = _core.run_forecast(table.rows, ahead and ahead.rows, groups, settings, progress)
-    return Run(run, _with_ids_of(ahead, table.labels).grouped(frame, group_cols), found.unused)
+    groups = [group_cols] if isinstance(group_cols, str) else list(dict.fromkeys(group_cols or ()))
 
-
-def _with_ids_of(future: LongTable | None, labels: Labels) -> Labels:
-    """The labels, with types of id that also hold those that only the future has."""
-    if future is None or future.labels.id_types == labels.id_types:
-        return labels
-    return labels.holding(future.rows.ids)
-
-
-def _only_ids(frame: nw.DataFrame[Any], labels: Labels) -> LongTable:
-    """The ids of a frame, without any rows."""
-    from forepanel._frames import LongTable, to_ids
-
-    ids, _, types = to_ids(frame, labels.id_cols)
-    integers, reals = np.empty(0, np.int64), np.empty(0)
-    arrays: tuple[Any, ...] = (integers, False, integers, integers, reals, reals, [])
-    return LongTable(_core.Rows(ids, *arrays), replace(labels, **types), arrays)
-
-
-def _future_rows(
-    future: Any, labels: Labels, roles: dict[str, str], all_ids: Callable[[], list[Any]]
-) -> LongTable | None:
-    from forepanel._frames import as_frame, for_all_series, to_long_table_like
-
-    if future is None:
-        return None
-    known = {name: role for name, role in roles.items() if role == "known_future"}
-    frame = as_frame(future.to_frame() if isinstance(future, ForecastFrame) else future)
-    has_ids = labels.id_col is not None and set(labels.id_cols) <= set(frame.columns)
-    if not known and not (has_ids and set(frame.columns) <= set(labels.names)):
-        raise OptionError(
-            "`future` needs `known_future` to say which columns to read, unless it lists only ids"
+    def read(rows: Any) -> tuple[JobColumns, LongTable]:
+        frame = as_frame(rows)
+        found = infer_columns(
+            frame,
+            id_col=id_col,
+            time_col=time_col,
+            target_col=target_col,
+            taken=roles,
+            groups=groups,
         )
-    if has_ids and len(frame) > 0 and not known.keys() & frame.columns:
-        return _only_ids(frame, labels)
-    frame = for_all_series(frame, labels, all_ids)
-    return to_long_table_like(frame, labels, known, has_target=False)
+        if lacking := [name for name in groups if name not in frame.columns]:
+            raise DataError(
+                f"there is no column {lacking[0]!r}; the columns are {', '.join(frame.columns)}"
+            )
+        table = to_long_table(frame, found.id, found.time, found.target, covariates=roles)
+        return JobColumns(table.labels.grouped(frame, groups), roles, groups, found.unused), table
+
+    if engine := engine_for(data):
+        in_parts = start(engine, data, future, lambda head: read(head)[0], settings, progress)
+        return cast("Run", in_parts)
+    frame = as_frame(data)
+    job_columns, table = read(frame)
+    given = to_inputs(job_columns, frame, future, table=table)
+    with table.labels.errors():
+        run = _core.run_forecast(*given.arguments, None, settings, progress)
+    return Run(run, with_ids_of(given.future, job_columns.labels), job_columns.unused)

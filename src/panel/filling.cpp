@@ -32,17 +32,17 @@ class Filler {
   Filler(const SortedRows& sorted, const Grid& grid, const PanelOptions& options, Notes& notes)
       : sorted_(sorted), rows_(sorted.rows()), grid_(grid), options_(options), notes_(notes) {}
 
-  PanelData run(std::optional<Time> last) {
+  PanelData run(std::optional<Time> last, std::optional<Time> fill_limit) {
     const Calendar& calendar = grid_.calendar;
     if (!last) sorted_.check_numbers(calendar);
     if (options_.duplicates == PanelOptions::Duplicates::error) sorted_.reject_duplicates(calendar);
     std::vector<Extent> extents = find_extents();
     if (options_.gaps == Gaps::error) reject_gaps(extents);
-    const bool extends = options_.gaps == Gaps::zero && share_a_clock(extents);
+    const bool extends = options_.gaps == Gaps::zero && (fill_limit || share_a_clock(extents));
     if (!last && (extends || (options_.gaps == Gaps::missing && calendar.is_dated()))) {
       sorted_.reject_stray_times(calendar);
     }
-    if (extends) extend_to_last_time(extents, last);
+    if (extends) extend_to_last_time(extents, std::max(last, fill_limit));
     PanelData data = allocate(extents);
     Faults varying(rows_.ids);
     for (std::size_t i = 0; i < extents.size(); ++i) {
@@ -272,8 +272,8 @@ class Filler {
 }  // namespace
 
 PanelData fill_grid(const SortedRows& rows, const Grid& grid, const PanelOptions& options,
-                    Notes& notes, std::optional<Time> last) {
-  return Filler(rows, grid, options, notes).run(last);
+                    Notes& notes, std::optional<Time> last, std::optional<Time> fill_limit) {
+  return Filler(rows, grid, options, notes).run(last, fill_limit);
 }
 
 }  // namespace forepanel

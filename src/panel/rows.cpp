@@ -11,7 +11,7 @@ namespace {
 
 /// The rows on the `known` calendar, or else on their own.
 Panel build(const Rows& rows, const std::optional<Calendar>& known, const PanelOptions& options,
-            Notes& notes) {
+            Notes& notes, std::optional<Time> fill_limit) {
   require(rows.values.size() == rows.times.size(), "the columns differ in length");
   const auto lay_out = [&](const SortedRows& sorted, const std::optional<Calendar>& declared,
                            std::optional<Time> last) {
@@ -20,7 +20,7 @@ Panel build(const Rows& rows, const std::optional<Calendar>& known, const PanelO
       grid.calendar.season_length = options.season_length.value_or(grid.calendar.usual_season());
       if (grid.calendar.is_utc) grid.calendar.zone = rows.zone;
     }
-    return Panel(fill_grid(sorted, grid, options, notes, last));
+    return Panel(fill_grid(sorted, grid, options, notes, last, fill_limit));
   };
   const SortedRows sorted(rows);
   if (const std::optional<PeriodRows> sums = sum_into_periods(sorted, options, notes)) {
@@ -33,12 +33,12 @@ Panel build(const Rows& rows, const std::optional<Calendar>& known, const PanelO
 }  // namespace
 
 Panel make_panel(const Rows& rows, const PanelOptions& options, Notes& notes) {
-  return build(rows, std::nullopt, checked(options), notes);
+  return build(rows, std::nullopt, checked(options), notes, {});
 }
 
 Panel make_panel_on(const Calendar& calendar, const Rows& rows, const PanelOptions& options,
-                    Notes& notes) {
-  return build(rows, calendar, checked(options), notes);
+                    Notes& notes, std::optional<Time> fill_limit) {
+  return build(rows, calendar, checked(options), notes, fill_limit);
 }
 
 Table to_table(const Panel& panel) {

@@ -93,7 +93,7 @@ std::vector<Block> regrouped(std::vector<Block> blocks, const Advance& advance, 
   std::vector<std::pair<std::uint64_t, std::size_t>> joining;
   for (std::size_t i = 0; i < now.size(); ++i) {
     if (advance.changes[i].before) continue;
-    joining.emplace_back(sample_rank(advance.whole.panel.key(i), job.options), i);
+    joining.emplace_back(sample_rank(advance.whole.panel.key(i), job.options.seed), i);
   }
   std::ranges::sort(joining);
   for (const auto& [rank, i] : joining) {

@@ -30,6 +30,7 @@ void UpdateCounts::add(const UpdateCounts& other) {
   n_new_series += other.n_new_series;
   n_restated_rows += other.n_restated_rows;
   n_restated_series += other.n_restated_series;
+  n_new_plans += other.n_new_plans;
 }
 
 Changes Changes::between(const Panel& before, const Panel& after) {

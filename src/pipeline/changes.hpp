@@ -16,8 +16,9 @@ struct UpdateCounts {
   std::int64_t n_new_series = 0;
   std::int64_t n_restated_rows = 0;
   std::int64_t n_restated_series = 0;
+  std::int64_t n_new_plans = 0;  ///< Parts whose future has changed.
 
-  [[nodiscard]] bool any() const { return n_new_rows + n_restated_series > 0; }
+  [[nodiscard]] bool any() const { return n_new_rows + n_restated_series + n_new_plans > 0; }
   void add(const UpdateCounts& other);
 
   static void fields(auto& self, auto&& visit) {
@@ -25,6 +26,7 @@ struct UpdateCounts {
     visit("n_new_series", self.n_new_series);
     visit("n_restated_rows", self.n_restated_rows);
     visit("n_restated_series", self.n_restated_series);
+    visit("n_new_plans", self.n_new_plans);
   }
 };
 

@@ -50,8 +50,9 @@ bool is_intact(const Column& column, std::size_t n_rows) {
 
 bool is_intact(const Panel& history, const Job& job) {
   const Calendar& calendar = history.calendar();
-  if (history.n_series() == 0 || !is_intact(calendar) || !is_intact(job.calendar) ||
-      calendar.unit != job.calendar.unit || calendar.step != job.calendar.step) {
+  if ((history.n_series() == 0 && job.role != JobRole::part) || !is_intact(calendar) ||
+      !is_intact(job.calendar) || calendar.unit != job.calendar.unit ||
+      calendar.step != job.calendar.step) {
     return false;
   }
   for (std::size_t i = 0; i < history.n_series(); ++i) {
@@ -77,8 +78,8 @@ bool is_intact(const RunState& run) {
   for (const Block& block : run.blocks) n_tracks += block.tracks.size();
   return n_tracks == n_series && is_intact(run.history, job) && is_clock(job.clock) &&
          run.groups.size() == (job.group_columns.empty() ? 0 : n_series) && run.kept.is_intact() &&
-         is_intact(run.tally, job) && is_intact(run.census, job) &&
-         run.newcomers.is_intact(job.terms()) &&
+         is_intact(run.tally, job) && (run.is_part() || is_intact(run.census, job)) &&
+         job.role <= JobRole::part && run.newcomers.is_intact(job.terms()) &&
          std::ranges::all_of(run.tracks(), [](const Track* one) { return is_intact(one); }) &&
          std::ranges::all_of(run.leaderboard.columns, [&](const Column& column) {
            return is_intact(column, run.leaderboard.n_rows());

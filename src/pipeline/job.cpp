@@ -20,6 +20,10 @@ struct JobRecord {
     visit("sample_limit", self.job.sample_limit);
     visit("last", self.job.last);
     visit("clock", self.job.clock);
+    visit("role", self.job.role);
+    visit("routing", self.job.routing);
+    visit("shares_clock", self.job.shares_clock);
+    visit("ranked", self.job.ranked);
     visit("lessons", self.job.lessons);
     visit("evidence", self.job.evidence);
   }

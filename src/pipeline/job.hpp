@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "forepanel/backtest/backtest.hpp"
 #include "forepanel/panel/future.hpp"
+#include "forepanel/pipeline/run.hpp"
 #include "pipeline/lessons.hpp"
 #include "pipeline/setup.hpp"
 #include "pipeline/terms.hpp"
@@ -14,6 +16,9 @@ namespace forepanel {
 
 /// The leaderboard's name for what the job issues.
 inline constexpr const char* combination_label = "combination";
+
+/// Whether a run holds a whole panel, the sample of a split one, or another part of it.
+enum class JobRole : std::uint8_t { whole, lead, part };
 
 /// What all series share. It is learned on a bounded sample of them, and then serves any.
 struct Job {
@@ -25,6 +30,11 @@ struct Job {
   Time last = 0;                   ///< The panel's last time.
   Time clock = 0;                  ///< The steps that updates have added.
 
+  JobRole role = JobRole::whole;
+  Routing routing;
+  bool shares_clock = false;        ///< Of a split panel: `gaps=zero` fills all parts up to `last`.
+  std::vector<std::string> ranked;  ///< The labels that the sample's backtests could rank.
+
   std::vector<SharedFits> backtest_fits;  ///< (member); empty for a local one, and once it is done
   std::vector<SharedFits> fits;           ///< (member), for each era; empty for a local one
   std::vector<Lesson> lessons;            ///< Ascending; the first rests on no evidence.
@@ -32,6 +42,10 @@ struct Job {
 
   [[nodiscard]] std::size_t horizon() const { return static_cast<std::size_t>(options.horizon); }
   [[nodiscard]] Terms terms() const;
+
+  [[nodiscard]] std::optional<Time> fill_limit() const {
+    return shares_clock ? std::optional(last) : std::nullopt;
+  }
 
   /// The levels of the intervals, in percent; ascending and each once.
   [[nodiscard]] std::vector<double> coverages() const;

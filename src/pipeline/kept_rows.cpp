@@ -48,7 +48,7 @@ struct Entry {
 class Overlay {
  public:
   Overlay(std::span<const Rows> layers, const Panel& like)
-      : layers_(layers), has_weights_(!like.weights(0).empty()) {
+      : layers_(layers), has_weights_(like.n_series() > 0 && !like.weights(0).empty()) {
     out_.is_dated = like.calendar().is_dated();
     has_instants_ = std::ranges::all_of(
         layers, [](const Rows& layer) { return layer.instants.size() == layer.times.size(); });

@@ -168,9 +168,15 @@ bool Newcomers::is_intact(const Terms& terms) const {
                          total.size() == (terms.total_steps > 0 ? 1 + terms.scores.size() : 0));
 }
 
+Newcomers pooled_forecast(const RunState& run) {
+  Newcomers pooled;
+  forecast_pooled(run, pooled);
+  return pooled;
+}
+
 void pool_newcomers(RunState& run, const Rows* future) {
-  std::vector<std::string> ids = std::move(run.newcomers.ids);
-  run.newcomers = {};
+  std::vector<std::string> ids = std::exchange(run.newcomers.ids, {});
+  if (!run.is_part()) run.newcomers = {};  // A part has the forecast from its brief.
   // Most often `future` lists the same ids as the history.
   const auto is_known = [&](std::size_t i) { return future->ids[i] == run.history.id(i); };
   if (future != nullptr &&
@@ -192,7 +198,7 @@ void pool_newcomers(RunState& run, const Rows* future) {
   std::erase_if(run.notes, [&](const Note& note) {
     return note.code == "no_values" && unseen.contains(note.id);
   });
-  forecast_pooled(run, run.newcomers);
+  if (!run.is_part()) forecast_pooled(run, run.newcomers);
 }
 
 Origins origins_with_newcomers(const RunState& run) {

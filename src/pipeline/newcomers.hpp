@@ -31,6 +31,9 @@ struct Newcomers {
   }
 };
 
+/// The forecast that any newcomer would get, without ids.
+[[nodiscard]] Newcomers pooled_forecast(const RunState& run);
+
 /// Sets `run.newcomers`, once the teaching sample has been forecast. They are the earlier ones that
 /// still have no history, and such ids of `future`, which may be null. If `future` has a target, it
 /// holds a history too, and only ids with a row after the panel's last time count.

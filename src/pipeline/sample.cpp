@@ -1,6 +1,7 @@
 #include "pipeline/sample.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "forepanel/core/random.hpp"
@@ -17,8 +18,8 @@ constexpr std::size_t least_series = 16;
 
 }  // namespace
 
-std::uint64_t sample_rank(std::uint64_t key, const RunOptions& options) {
-  return Random(static_cast<std::uint64_t>(options.seed), key)();
+std::uint64_t sample_rank(std::uint64_t key, std::int64_t seed) {
+  return Random(static_cast<std::uint64_t>(seed), key)();
 }
 
 std::size_t sample_size(const RunOptions& options) {
@@ -27,10 +28,16 @@ std::size_t sample_size(const RunOptions& options) {
                     least_series, most_series);
 }
 
+Sample Sample::none_of(const Panel& panel) {
+  Sample sample{.others = std::vector<std::size_t>(panel.n_series())};
+  std::iota(sample.others.begin(), sample.others.end(), 0);
+  return sample;
+}
+
 Sample Sample::of(const Panel& panel, const RunOptions& options) {
   std::vector<std::pair<std::uint64_t, std::size_t>> ranked(panel.n_series());
   for (std::size_t i = 0; i < ranked.size(); ++i)
-    ranked[i] = {sample_rank(panel.key(i), options), i};
+    ranked[i] = {sample_rank(panel.key(i), options.seed), i};
   const std::size_t size = std::min(sample_size(options), ranked.size());
   std::ranges::partial_sort(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(size));
   Sample sample;

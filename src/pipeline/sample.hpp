@@ -10,7 +10,7 @@
 namespace forepanel {
 
 /// Series teach the job in the order of this. It depends on nothing but the id and the seed.
-[[nodiscard]] std::uint64_t sample_rank(std::uint64_t key, const RunOptions& options);
+[[nodiscard]] std::uint64_t sample_rank(std::uint64_t key, std::int64_t seed);
 
 /// The most series that teach: a few thousand, and fewer at a long horizon.
 [[nodiscard]] std::size_t sample_size(const RunOptions& options);
@@ -22,6 +22,9 @@ struct Sample {
   std::uint64_t limit = UINT64_MAX;   ///< The highest rank that teaches.
 
   [[nodiscard]] static Sample of(const Panel& panel, const RunOptions& options);
+
+  /// For series that another part has taught.
+  [[nodiscard]] static Sample none_of(const Panel& panel);
 };
 
 }  // namespace forepanel

@@ -41,13 +41,12 @@ struct RowsRecord {
 
 }  // namespace
 
-Saved Run::save() const {
-  const RunState& run = *state_;
-  const ThreadLimit limit(options().threads);
+Saved save_state(const RunState& run, bool with_job) {
+  const ThreadLimit limit(run.job.options.threads);
   Writer global;
-  run.job.save(global);
+  if (with_job) run.job.save(global);
   global.write(GlobalRecord<const RunState&>{run});
-  Saved saved{.kind = "run", .global = global.take()};
+  Saved saved{.global = global.take()};
   saved.series.resize(1 + run.blocks.size());
   parallel_for(saved.series.size(), [&](std::size_t k) {
     Writer writer;
@@ -61,24 +60,36 @@ Saved Run::save() const {
   return saved;
 }
 
-Run Run::load(const Saved& saved) {
-  saved.expect("run");
-  require_intact(saved.series.size() >= 2);
+RunState load_state(const Saved& saved, const Job* job) {
+  require_intact(!saved.series.empty());
   Reader global(saved.global);
   auto rows = Reader(saved.series[0]).read<RowsRecord>();
-  auto run = std::make_shared<RunState>(RunState{.job = Job::load(global),
-                                                 .history = Panel(std::move(rows.history)),
-                                                 .groups = std::move(rows.groups),
-                                                 .notes = std::move(rows.notes),
-                                                 .kept = std::move(rows.kept)});
-  GlobalRecord<RunState&> record{*run};
+  auto run = RunState{.job = job != nullptr ? *job : Job::load(global),
+                      .history = Panel(std::move(rows.history)),
+                      .groups = std::move(rows.groups),
+                      .notes = std::move(rows.notes),
+                      .kept = std::move(rows.kept)};
+  GlobalRecord<RunState&> record{run};
   global.read(record);
-  run->blocks.resize(saved.series.size() - 1);
-  parallel_for(run->blocks.size(), [&](std::size_t k) {
+  run.blocks.resize(saved.series.size() - 1);
+  parallel_for(run.blocks.size(), [&](std::size_t k) {
     Reader reader(saved.series[k + 1]);
-    run->blocks[k] = Block::load(reader, run->job, run->history);
+    run.blocks[k] = Block::load(reader, run.job, run.history);
   });
-  require_intact(is_intact(*run));
+  require_intact(is_intact(run));
+  return run;
+}
+
+Saved Run::save() const {
+  Saved saved = save_state(*state_, !state_->is_part());
+  saved.kind = state_->is_part() ? "part" : "run";
+  return saved;
+}
+
+Run Run::load(const Saved& saved) {
+  saved.expect("run");
+  auto run = std::make_shared<RunState>(load_state(saved, nullptr));
+  require_intact(!run->is_part());
   return Run(std::move(run));
 }
 

@@ -42,6 +42,8 @@ Value::Map model_options(const Panel& panel, const RunOptions& options) {
                          {"extra_regressors", regressors},
                          {"lagged_regressors", lagged},
                          {"covariate_features", features}};
+  // A recursive model would need the historical columns past the origin.
+  if (!lagged.empty()) settings.emplace_back("recursive", false);
   if (options.country) {
     const std::size_t dash = options.country->find('-');
     settings.emplace_back("country_holidays", options.country->substr(0, dash));

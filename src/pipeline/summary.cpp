@@ -58,18 +58,21 @@ void note_stale_series(const Panel& panel, const Job& job, Notes& notes) {
 
 Notes Run::notes() const {
   Notes notes = state_->notes;
-  note_panel(*state_, notes);
+  if (!state_->is_part()) note_panel(*state_, notes);
   note_stale_series(history(), state_->job, notes);
   state_->newcomers.add_notes(notes);
   for (const Block& block : state_->blocks) {
     notes.insert(notes.end(), block.backtest_notes.begin(), block.backtest_notes.end());
     notes.insert(notes.end(), block.notes.begin(), block.notes.end());
   }
+  // The lead speaks for the whole panel.
+  if (state_->is_part()) std::erase_if(notes, [](const Note& note) { return note.id.empty(); });
   std::ranges::stable_sort(notes, {}, &Note::id);
   return notes;
 }
 
 Value Run::summary() const {
+  require(!state_->is_part(), "the lead of a run in parts has its summary");
   const Job& job = state_->job;
   const Census& census = state_->census;
   const Setup& setup = job.setup;
@@ -82,6 +85,7 @@ Value Run::summary() const {
                      {"n_rows", census.n_values},
                      {"n_sparse", census.n_sparse},
                      {"n_sampled", state_->blocks[0].tracks.size()},
+                     {"n_parts", job.role == JobRole::lead ? job.routing.n_parts + 1 : 1},
                      {"frequency", job.calendar.description()},
                      {"last_time", job.calendar.format(job.last)},
                      {"season_length", job.calendar.season_length},
@@ -104,7 +108,7 @@ Value Run::summary() const {
     summary.emplace_back(name, *options.find(name));
   }
   if (const auto& counts = state_->latest_update) {
-    Value::Map update{{"was_refitted", state_->is_fresh}};
+    Value::Map update{{"was_refitted", state_->is_fresh}, {"has_news", counts->any()}};
     UpdateCounts::fields(*counts,
                          [&](const char* name, auto count) { update.emplace_back(name, count); });
     summary.emplace_back("update", std::move(update));

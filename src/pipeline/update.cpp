@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "forepanel/core/parallel.hpp"
+#include "forepanel/pipeline/parts.hpp"
 #include "pipeline/advance.hpp"
 #include "pipeline/covariate_gaps.hpp"
 #include "pipeline/groups.hpp"
@@ -32,8 +33,8 @@ void require_historical_columns(const Panel& history, const Rows& rows) {
 }
 
 /// Builds the panel from all rows at once, so that every policy acts as in a fresh run.
-Merged merge(const RunState& run, const Rows& rows, const Rows* future) {
-  require_historical_columns(run.history, rows);
+Merged merge(const RunState& run, const Rows& rows, const Rows* future, const Job& moved) {
+  if (!rows.times.empty()) require_historical_columns(run.history, rows);
   const PanelOptions& options = run.job.options.panel;
   const KeptRows past = options.aggregate ? KeptRows() : KeptRows::of(run.history);
   std::vector<Rows> layers = {run.kept.view(), past.view(), rows};
@@ -45,7 +46,10 @@ Merged merge(const RunState& run, const Rows& rows, const Rows* future) {
   }
   KeptRows all = KeptRows::overlay(layers, run.history);
   Notes notes;
-  Panel history = make_panel_on(run.job.calendar, all.view(), options, notes);
+  const Rows united = all.view();
+  Panel history = run.is_part() && !has_values(united)
+                      ? run.history
+                      : make_panel_on(moved.calendar, united, options, notes, moved.fill_limit());
   if (future != nullptr || !run.kept.times.empty()) {
     std::erase_if(notes, [](const Note& note) {
       return note.code == "empty_ends" || note.code == "no_values";
@@ -64,7 +68,7 @@ bool lists_new_id(const RunState& run, const Rows* future) {
 
 std::vector<std::string> regroup(const RunState& before, const Panel& history,
                                  const Changes& changes, const Groups* groups) {
-  if (before.groups.empty()) return {};
+  if (before.job.group_columns.empty()) return {};
   require(groups == nullptr || groups->columns == before.job.group_columns,
           "the run is grouped by ", list_items(before.job.group_columns));
   std::vector<std::string> known(history.n_series());
@@ -74,15 +78,17 @@ std::vector<std::string> regroup(const RunState& before, const Panel& history,
   return groups_of(history, groups, std::move(known));
 }
 
-void advance_all(RunState& run, const Advance& advance) {
-  run.blocks = regrouped(std::move(run.blocks), advance, run.job, true);
-  run.tally.add(advance_teaching(run.blocks[0], run.job, last_time_of(run.history), advance));
+void advance_all(RunState& run, const Advance& advance, Time last) {
+  const std::size_t n_teaching = run.is_part() ? 0 : 1;
+  run.blocks = regrouped(std::move(run.blocks), advance, run.job, !run.is_part());
+  if (!run.is_part()) run.tally.add(advance_teaching(run.blocks[0], run.job, last, advance));
   std::mutex mutex;
-  parallel_for(run.blocks.size() - 1, [&](std::size_t k) {
-    const Tally tally = advance_block(run.blocks[k + 1], run.job, advance);
+  parallel_for(run.blocks.size() - n_teaching, [&](std::size_t k) {
+    const Tally tally = advance_block(run.blocks[n_teaching + k], run.job, advance);
     const std::scoped_lock lock(mutex);
     run.tally.add(tally);
   });
+  if (run.is_part()) return;
   run.tally.forget_oldest();
   run.census = census_of(run, advance.whole);
 }
@@ -109,52 +115,74 @@ void keep_issued(const RunState& before, RunState& fresh) {
   }
 }
 
-RunState refitted(const RunState& run, const Rows& future, Notes notes) {
+}  // namespace
+
+RunState refitted_state(const RunState& run, const RunState* empty_part) {
   const Job& job = run.job;
+  const Rows future = run.kept.view();
   const Groups groups = groups_table(run.history, job.group_columns, run.groups);
-  RunState fresh = run_job(without_found_season(run.history, job), job.options, {&future, &groups},
-                           std::move(notes), true, job.clock);
+  Notes notes = run.notes;
+  std::erase_if(notes, [](const Note& note) {
+    return note.code == "new_series" || note.code == "covariate_filled";
+  });
+  RunState fresh = empty_part != nullptr && run.history.n_series() == 0
+                       ? *empty_part
+                       : run_job(without_found_season(run.history, job), job.options,
+                                 {&future, &groups}, std::move(notes),
+                                 {.clock = job.clock, .whole = &job, .empty_part = empty_part});
   keep_issued(run, fresh);
   fresh.kept = run.kept;
   fresh.latest_update = run.latest_update;
+  fresh.newcomers.ids = run.newcomers.ids;
+  pool_newcomers(fresh, nullptr);
   return fresh;
 }
 
-}  // namespace
+Run Run::refitted() const {
+  return Run(std::make_shared<RunState>(refitted_state(*state_, nullptr)));
+}
 
 Run Run::update(const Rows& rows, const RunExtras& extras, bool refit) const {
   const RunState& before = *state_;
+  const bool is_whole = before.job.role == JobRole::whole;
+  require(is_whole || !refit, "the parts of a run are refitted through its lead's brief");
   const ThreadLimit limit(options().threads);
   report_progress("Merging", 0);
-  auto [all, history, notes] = merge(before, rows, extras.future);
+  Job moved{.options = options(),
+            .calendar = before.job.calendar,
+            .last = before.job.last,
+            .shares_clock = before.job.shares_clock};
+  if (extras.whole != nullptr) {
+    moved.last = std::max(moved.last, extras.whole->last(moved.calendar).value_or(moved.last));
+  }
+  auto [all, history, notes] = merge(before, rows, extras.future, moved);
+  if (is_whole) moved.last = last_time_of(history);
   Changes changes = Changes::between(before.history, history);
   KeptRows kept = options().panel.aggregate ? all : all.after(history);
   const bool has_new_future = !kept.is_same(before.kept);
+  changes.counts.n_new_plans = has_new_future || lists_new_id(before, extras.future) ? 1 : 0;
   std::vector<std::string> groups = regroup(before, history, changes, extras.groups);
-  const bool has_news =
-      changes.counts.any() || has_new_future || lists_new_id(before, extras.future);
-  if (!has_news && (!refit || before.is_fresh)) return *this;
+  if (is_whole && !changes.counts.any() && (!refit || before.is_fresh)) return *this;
 
   RunState run{.job = before.job,
                .history = history,
                .groups = std::move(groups),
                .blocks = before.blocks,
-               .notes = notes,
+               .notes = std::move(notes),
                .kept = std::move(kept),
                .latest_update = changes.counts,
                .is_fresh = false,
-               .tally = before.tally,
-               .leaderboard = before.leaderboard};
+               .tally = before.is_part() ? Tally() : before.tally,
+               .leaderboard = before.leaderboard,
+               .newcomers = before.newcomers};
   std::ranges::move(changes.notes, std::back_inserter(run.notes));
   Share whole{fill_covariate_gaps(history, run.job.setup.flags, run.notes), {}, run.groups};
   const Rows future = all.view();
-  Job moved{.options = options(), .calendar = run.job.calendar, .last = last_time_of(history)};
   whole.future = outlook_of(whole.panel, &future, moved, run.notes);
   report_progress("Updating", 0);
-  advance_all(run, {whole, changes.series, has_new_future});
-  if (refit) run = refitted(run, future, std::move(notes));
-  run.newcomers.ids = before.newcomers.ids;
+  advance_all(run, {whole, changes.series, has_new_future}, moved.last);
   pool_newcomers(run, extras.future != nullptr ? extras.future : &rows);
+  if (refit) run = refitted_state(run, nullptr);
   report_progress("Done", 1);
   return Run(std::make_shared<RunState>(std::move(run)));
 }

@@ -89,3 +89,10 @@ def test_a_future_with_another_id_column_is_refused(shops):
     future = shops.rename(columns={"shop": "store"})
     with pytest.raises(fp.DataError, match=r"no column 'shop'.*store, date"):
         fp.forecast(shops[shops["date"] <= END], 3, known_future=["promo"], future=future)
+
+
+def test_boosted_trees_read_a_historical_column(shops):
+    pytest.importorskip("lightgbm")
+    df = shops[shops["date"] > "2024-03-01"]
+    run = fp.forecast(df, 2, historical=["promo"], models=["lag_boost"], cutoffs=["2024-06-01"])
+    assert run.summary["weights"] == {"lag_boost": 1}

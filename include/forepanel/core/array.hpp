@@ -83,6 +83,7 @@ class Array {
   Array(const Array& other) : Array(other.view()) {}
   Array(Array&& other) noexcept
       : data_(std::move(other.data_)), shape_(std::exchange(other.shape_, {})) {}
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies before it assigns.
   Array& operator=(const Array& other) { return *this = Array(other); }
   Array& operator=(Array&& other) noexcept {
     data_ = std::move(other.data_);

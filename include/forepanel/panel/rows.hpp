@@ -67,9 +67,11 @@ struct PanelOptions {
 [[nodiscard]] Panel make_panel(const Rows& rows, const PanelOptions& options, Notes& notes);
 
 /// Like `make_panel`, for rows that continue a panel whose calendar is known. With `aggregate`
-/// that is the calendar of the periods, and the rows are still the finer ones.
+/// that is the calendar of the periods, and the rows are still the finer ones. For a part of a
+/// larger panel, `fill_limit` is that one's last time, up to which `gaps=zero` fills.
 [[nodiscard]] Panel make_panel_on(const Calendar& calendar, const Rows& rows,
-                                  const PanelOptions& options, Notes& notes);
+                                  const PanelOptions& options, Notes& notes,
+                                  std::optional<Time> fill_limit = {});
 
 /// The long form: `id`, `time`, `target`, the covariates, and `weight` if there are weights.
 /// Rows without a value are left out.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "forepanel/core/saved.hpp"
@@ -21,10 +22,29 @@ struct Groups {
   std::vector<std::vector<std::string>> values;  ///< (column)(row)
 };
 
-/// What the main job reads beside the history. Both are borrowed, and may be null.
+class Digest;
+class Survey;
+
+/// Which part of a split panel holds each series; see parts.hpp.
+struct Routing {
+  std::int64_t seed = 0;
+  std::uint64_t lead_limit = UINT64_MAX;  ///< The highest rank in part 0.
+  std::uint64_t n_parts = 0;              ///< Beside part 0.
+
+  [[nodiscard]] std::size_t part_of(std::string_view id) const;
+
+  static void fields(auto& self, auto&& visit) {
+    visit("seed", self.seed);
+    visit("lead_limit", self.lead_limit);
+    visit("n_parts", self.n_parts);
+  }
+};
+
+/// What the main job reads beside the history. All are borrowed, and may be null.
 struct RunExtras {
   const Rows* future = nullptr;  ///< The known-future covariates of the steps to be forecast.
   const Groups* groups = nullptr;
+  const Survey* whole = nullptr;  ///< Of a larger panel, whose part 0 the rows are.
 };
 
 /// The rows of `Run::scores`.
@@ -66,6 +86,7 @@ class Run {
   /// `id`, `time`, `cutoff`, `target` and, for each row of the leaderboard, its mean, median and
   /// bounds, named as in `forecast`. Unless they were kept, the backtests are run again.
   [[nodiscard]] Table backtests() const;
+  [[nodiscard]] bool has_kept_backtests() const;
 
   /// The run after `rows`: further actuals, in the form of those that it began with.
   ///
@@ -77,6 +98,14 @@ class Run {
   [[nodiscard]] Run update(const Rows& rows, const RunExtras& extras = {},
                            bool refit = false) const;
 
+  /// The whole job again on this run's rows. It keeps the scores of what was issued.
+  [[nodiscard]] Run refitted() const;
+
+  /// This lead, with what `digest` says of all other parts; see parts.hpp. It may be null.
+  [[nodiscard]] Run with_parts(const Digest* digest) const;
+
+  [[nodiscard]] const Routing& routing() const;
+
   /// Whether the two are copies of one run.
   [[nodiscard]] bool is(const Run& other) const { return state_ == other.state_; }
 
@@ -84,6 +113,11 @@ class Run {
   [[nodiscard]] static Run load(const Saved& saved);
 
  private:
+  friend class Brief;
+  friend class Digest;
+
+  [[nodiscard]] const RunState& state() const { return *state_; }
+
   std::shared_ptr<const RunState> state_;
 };
 

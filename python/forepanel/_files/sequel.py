@@ -78,7 +78,7 @@ def with_known_ids(
     for name, texts in zip(labels.id_cols, parts, strict=False):
         if frame.schema.get(name) != pl.String:
             continue
-        old, new = pl.Series(texts).unique(), distinct_labels(frame[name]).sort()
+        old, new = pl.Series(texts, dtype=pl.String).unique(), distinct_labels(frame[name]).sort()
         if new.is_in(old.implode()).all():
             continue
         before, now = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -12,11 +13,11 @@ _FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^[+-]\d+(\.\d+)?$"
 
 
-def write_parquet(frame: pl.DataFrame, path: Path) -> None:
+def write_parquet(frame: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
     """Write every cell as it is, with a mark by which a later run knows the file."""
     # Through memory, so that a full disk is an OSError like any other.
     buffer = io.BytesIO()
-    frame.write_parquet(buffer, metadata={"generator": f"forepanel {path.stem}"})
+    frame.lazy().sink_parquet(buffer, metadata={"generator": f"forepanel {path.stem}"})
     path.write_bytes(buffer.getbuffer())
 
 
@@ -28,13 +29,29 @@ def unescaped(ids: pl.Series) -> pl.Series:
     return bare.zip_with(marked & _is_formula(bare), ids)
 
 
-def holds_formulas(frame: pl.DataFrame) -> bool:
+def holds_formulas(frame: pl.DataFrame | pl.LazyFrame) -> bool:
     """Whether `write_csv` will put an apostrophe before some cell or column name."""
-    return any(_is_formula(text.unique()).any() for text in (_names(frame), *_texts(frame)))
+    texts = (text for batch in _batches(frame) for text in (_names(batch), *_texts(batch)))
+    return any(_is_formula(text.unique()).any() for text in texts)
 
 
-def write_csv(frame: pl.DataFrame, path: Path) -> None:
+def write_csv(frame: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
     """Write UTF-8 with ISO dates, and numbers that read back exactly."""
+    with path.open("wb") as file:
+        for number, batch in enumerate(_batches(frame)):
+            _as_written(batch).write_csv(file, include_header=number == 0)
+
+
+def _batches(frame: pl.DataFrame | pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    """At least one, even of a table without rows."""
+    if isinstance(frame, pl.DataFrame):
+        yield frame
+    else:
+        yield pl.DataFrame(schema=frame.collect_schema())
+        yield from frame.collect_batches()
+
+
+def _as_written(frame: pl.DataFrame) -> pl.DataFrame:
     stamps = [
         pl.nth(i).dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if dtype.time_zone else ""))
         for i, dtype in enumerate(frame.dtypes)
@@ -42,8 +59,7 @@ def write_csv(frame: pl.DataFrame, path: Path) -> None:
     ]
     frame = frame.with_columns(map(_escaped, _texts(frame))).with_columns(stamps)
     frame.columns = _escaped(_names(frame)).to_list()
-    with path.open("wb") as file:
-        frame.write_csv(file)
+    return frame
 
 
 def _names(frame: pl.DataFrame) -> pl.Series:

@@ -13,7 +13,7 @@ from forepanel.cli import source
 from forepanel.cli.board import show_board
 from forepanel.cli.flags import described, given_options, split_list, with_flags
 from forepanel.cli.folder import OutputFolder
-from forepanel.cli.run_files import run_files, show_outcome, write_run
+from forepanel.cli.run_files import run_files, sample_of, show_outcome, write_run
 from forepanel.cli.tables import Format
 from forepanel.cli.terminal import count_of, progress_bar, show_facts
 
@@ -63,7 +63,9 @@ def command(
     Columns, formats, the frequency and the season are inferred unless a flag gives them.
     """
     from forepanel._columns import match_column
-    from forepanel._files import read_future, read_table
+    from forepanel._files import Table, read_future, read_table
+    from forepanel._files.large import scan_large
+    from forepanel.partitioned import Streamed
 
     options = given_options(_OPTIONS, {"horizon": horizon, **flags})
     groups = split_list(group_cols)
@@ -77,17 +79,25 @@ def command(
     known, past = split_list(known_future), split_list(historical)
     with progress_bar() as report:
         report("reading", 0)
-        table = read_table(
-            file,
-            id_col=id_col,
-            time_col=time_col,
-            target_col=target_col,
-            numeric=known + past,
-            labels=groups,
-            layout=layout,
-            sheet=sheet,
-            **formats,
-        )
+        names = id_col, time_col, target_col, known + past, groups
+        if large := None if options.get("aggregate") else scan_large(file, *names):
+            table = Table(large[1], large[2], [])
+            data: Any = Streamed(
+                large[0], next(p for p in (out, *out.absolute().parents) if p.is_dir()), report
+            )
+        else:
+            table = read_table(
+                file,
+                id_col=id_col,
+                time_col=time_col,
+                target_col=target_col,
+                numeric=known + past,
+                labels=groups,
+                layout=layout,
+                sheet=sheet,
+                **formats,
+            )
+            data = table.frame.drop(table.columns.unused)
         columns = table.columns
         known = [match_column(table.frame.columns, name, "known_future") for name in known]
         ahead = future and read_future(
@@ -97,7 +107,7 @@ def command(
             spelled = {name.casefold(): name for name in known}
             options["future_fill"] = {spelled.get(k.casefold(), k): v for k, v in fills.items()}
         run = forepanel.forecast(
-            table.frame.drop(columns.unused),
+            data,
             id_col=columns.id,
             time_col=columns.time,
             target_col=columns.target,
@@ -108,10 +118,14 @@ def command(
             progress=report,
             **options,
         )
-        run._reading = formats | {"layout": layout, "sheet": sheet, "habits": vars(table.habits)}
+        sample_of(run)._reading = formats | {
+            "layout": layout,
+            "sheet": sheet,
+            "habits": vars(table.habits),
+        }
         report("writing", 1)
         notes = write_run(folder, run, table, set(context.params), files)
-    _show(run, table, notes, f"{', '.join(files)} in {out}")
+    _show(sample_of(run), table, notes, f"{', '.join(files)} in {out}")
 
 
 def _show(run: Run, table: Table, notes: pl.DataFrame, written: str) -> None:

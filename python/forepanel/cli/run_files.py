@@ -6,11 +6,13 @@ from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from forepanel import _core
+from forepanel._saving import load
 from forepanel.cli.flags import respell
 from forepanel.cli.tables import Kind, escaping_notes, in_any_format, in_format, write_tables
 from forepanel.cli.terminal import show_facts
 from forepanel.errors import ForepanelError
+from forepanel.partitioned import PartitionedRun
+from forepanel.partitioned.tasks import PART_FILES
 
 if TYPE_CHECKING:
     import polars as pl
@@ -38,9 +40,14 @@ def run_files(kind: Kind, *, has_totals: bool, has_backtests: bool) -> dict[str,
     return in_format(_FILES | extra, kind)
 
 
+def sample_of(run: Run | PartitionedRun) -> Run:
+    """What is held in memory of a run: all of it, or its sample with the scores of the whole."""
+    return run.sample if isinstance(run, PartitionedRun) else run
+
+
 def write_run(
     folder: OutputFolder,
-    run: Run,
+    run: Run | PartitionedRun,
     table: Table,
     flags: set[str],
     files: Container[str],
@@ -55,26 +62,27 @@ def write_run(
     from forepanel.report import render
 
     kind: Kind = "csv" if "forecast.csv" in files else "parquet"
+    sample, on_series = sample_of(run), run.notes.lazy().collect()
     tables = {
         "forecast": run.forecast,
-        "leaderboard": run.leaderboard,
-        "scores": run.scores("time"),
+        "leaderboard": sample.leaderboard,
+        "scores": sample.scores("time"),
     }
     if f"totals.{kind}" in files:
         tables["totals"] = run.totals
     if f"backtests.{kind}" in files:
         tables["backtests"] = run.backtests
-    own = table.notes + escaping_notes([*tables.values(), run.notes], kind)
+    own = table.notes + escaping_notes([*tables.values(), on_series], kind)
     on_files = pl.DataFrame(own, schema={"code": pl.String, "message": pl.String}, orient="row")
-    notes = pl.concat([run.notes.clear(), on_files, run.notes], how="diagonal")
+    notes = pl.concat([on_series.clear(), on_files, on_series], how="diagonal")
     as_flags = {text: respell(text, flags) for text in notes["message"].unique()}
     notes = notes.with_columns(pl.col("message").replace(as_flags))
 
     with folder.locked(), folder.writing(_earlier_files(folder.path, kept)) as staging:
         write_tables(tables | {"notes": notes}, staging, kind)
-        page = render(run, own, lambda text: respell(text, flags))
+        page = render(sample, own, lambda text: respell(text, flags))
         (staging / "report.html").write_bytes(page.encode())
-        run.save(staging / "run.fpl")
+        run.save(staging / "run.fpl" if run is sample else staging)
     return notes
 
 
@@ -84,13 +92,14 @@ def _earlier_files(folder: Path, kept: Container[str]) -> dict[str, bytes]:
     # Other tools' backtests look like ours, so only the earlier run can tell whose they are.
     if any(folder.glob("backtests.*")) and not _saved_backtests(folder / "run.fpl"):
         earlier.pop("backtests.csv", None)
-    return in_any_format(earlier)
+    parts = {path.name: _FILES["run.fpl"] for path in folder.glob(PART_FILES)}
+    return in_any_format(earlier) | parts
 
 
 def _saved_backtests(path: Path) -> bool:
     try:
-        return bool(_core.Run.load(_core.Saved.read(path)).summary()["save_backtests"])
-    except (ForepanelError, OSError):
+        return bool(load(path).summary["save_backtests"])
+    except (ForepanelError, OSError, AttributeError):
         return False
 
 

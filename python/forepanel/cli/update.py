@@ -12,9 +12,10 @@ from forepanel._saving import load
 from forepanel.cli import source
 from forepanel.cli.flags import described
 from forepanel.cli.folder import OutputFolder
-from forepanel.cli.run_files import run_files, show_outcome, write_run
+from forepanel.cli.run_files import run_files, sample_of, show_outcome, write_run
 from forepanel.cli.terminal import count_of, progress_bar, show_facts
 from forepanel.errors import DataError
+from forepanel.partitioned import PartitionedRun
 from forepanel.run import Run
 
 if TYPE_CHECKING:
@@ -55,8 +56,10 @@ def command(
                 f"{run} holds no run.fpl; give the folder that `forepanel forecast` wrote"
             )
         report("reading", 0)
-        before = _load(run / "run.fpl")
-        formats = before._reading | {name: value for name, value in given.items() if value}
+        before = _load(run)
+        formats = sample_of(before)._reading | {
+            name: value for name, value in given.items() if value
+        }
         table, after = _update(
             before, file, future, future_sheet, formats, refit=refit, report=report
         )
@@ -74,21 +77,26 @@ def command(
     if after is before:
         show_facts([("Update", f"nothing in {file} is new, so {run} is unchanged")])
         return
-    show_facts(_facts(after))
-    show_outcome(after, notes, f"{', '.join(files)} in {run}")
+    show_facts(_facts(sample_of(after)))
+    show_outcome(sample_of(after), notes, f"{', '.join(files)} in {run}")
 
 
-def _load(path: Path) -> Run:
+def _load(folder: Path) -> Run | PartitionedRun:
     """The run with Polars frames, whatever kind it was saved with."""
-    run = load(path)
-    if not isinstance(run, Run):
-        raise DataError(f"{path} holds no run; give the folder that `forepanel forecast` wrote")
-    run._labels = replace(run._labels, backend="polars")
+    from forepanel.partitioned.on_disk import DiskEngine
+
+    run: object = load(folder)
+    if isinstance(run, PartitionedRun):
+        run._engine = DiskEngine(folder)
+    elif isinstance(run, Run):
+        run._labels = replace(run._labels, backend="polars")
+    else:
+        raise DataError(f"{folder} holds no run; give the folder that `forepanel forecast` wrote")
     return run
 
 
 def _update(
-    run: Run,
+    run: Run | PartitionedRun,
     file: Path,
     future: Path | None,
     future_sheet: str | None,
@@ -96,24 +104,26 @@ def _update(
     *,
     refit: bool,
     report: Callable[[str, float], None],
-) -> tuple[Table, Run]:
+) -> tuple[Table, Run | PartitionedRun]:
     from forepanel._files import read_future
     from forepanel._files.cells import Habits
     from forepanel._files.sequel import as_in_run, read_sequel, with_known_ids
 
-    summary, labels, formats = run.summary, run._labels, dict(formats)
+    sample = sample_of(run)
+    summary, labels, formats = sample.summary, sample._labels, dict(formats)
     habits = replace(Habits(**formats.pop("habits", {})), zone=labels.time_zone)
     known = [name for name, role in summary["covariates"].items() if role == "known_future"]
     table = read_sequel(
         file, labels, list(summary["covariates"]), summary["group_cols"], habits, **formats
     )
-    ids, ahead = run._run.history.origins().ids, None
+    # Among some of the ids, another spelling could be a series of its own.
+    ids, ahead = sample._run.history.origins().ids if run is sample else [], None
     rows = with_known_ids(table.frame, labels, ids, table.notes)
     if future:
         spelling = {name: formats.get(name) for name in ("encoding", "date_format", "decimal")}
         plan = read_future(
             future,
-            run.columns,
+            sample.columns,
             known,
             notes=table.notes,
             sheet=future_sheet,
@@ -122,7 +132,7 @@ def _update(
         )
         ahead = with_known_ids(as_in_run(plan, labels, future), labels, ids, table.notes)
     after = run.update(rows, future=ahead, refit=refit, progress=report)
-    after._reading = run._reading | {"habits": vars(table.habits)}
+    sample_of(after)._reading = sample._reading | {"habits": vars(table.habits)}
     return table, after
 
 
