@@ -52,12 +52,36 @@ std::error_code write_to_disk(const std::filesystem::path& path, std::string_vie
 }  // namespace
 
 std::string Saved::to_bytes() const {
-  Writer body;
-  body.write(format_version);
-  body.write(*this);
-  Writer checksum;
-  checksum.write(stable_hash(body.bytes()));
-  return concat(magic, body.bytes(), checksum.bytes());
+  // The layout of `Writer::write(*this)`, without its copies of the series blocks.
+  Writer head;
+  head.write(format_version);
+  head.write(std::uint64_t{4});
+  const auto add_member = [&](const std::string& name, const auto& member) {
+    Writer own;
+    own.write(member);
+    head.write(name);
+    head.write(own.bytes());
+  };
+  add_member("kind", kind);
+  add_member("global", global);
+  add_member("labels", labels);
+  std::uint64_t size = sizeof(std::uint64_t);
+  for (const std::string& block : series) size += sizeof(std::uint64_t) + block.size();
+  head.write(std::string("series"));
+  head.write(size);
+
+  std::string bytes = concat(magic, head.bytes());
+  bytes.reserve(bytes.size() + size + sizeof(std::uint64_t));
+  const auto add_number = [&](std::uint64_t number) {
+    bytes.append(reinterpret_cast<const char*>(&number), sizeof(number));
+  };
+  add_number(series.size());
+  for (const std::string& block : series) {
+    add_number(block.size());
+    bytes += block;
+  }
+  add_number(stable_hash(std::string_view(bytes).substr(magic.size())));
+  return bytes;
 }
 
 Saved Saved::from_bytes(std::string_view bytes) {

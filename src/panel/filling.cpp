@@ -8,6 +8,7 @@
 
 #include "forepanel/core/array.hpp"
 #include "panel/faults.hpp"
+#include "panel/large_vector.hpp"
 #include "panel/retirement.hpp"
 
 namespace forepanel {
@@ -185,7 +186,7 @@ class Filler {
       data.offsets.push_back(data.offsets.back() + extent.length);
     }
     const auto size = static_cast<std::size_t>(total);
-    data.values.assign(size, options_.gaps == Gaps::zero ? 0 : not_a_number);
+    data.values = large_vector(size, options_.gaps == Gaps::zero ? 0 : not_a_number);
     data.weights.assign(rows_.weights.empty() ? 0 : size, 1);
     for (const auto& extra : rows_.covariates) {
       data.covariates.push_back({extra.name, extra.role, std::vector(size, not_a_number)});

@@ -98,14 +98,15 @@ std::vector<Calendar> declared_candidates(const SortedTimes& times, const Calend
 std::vector<std::size_t> place(const SortedTimes& times, const Calendar& calendar,
                                std::vector<std::int64_t>& steps) {
   std::vector<char> is_off(times.ids.size());
+  const bool is_even = calendar.unit == Unit::integer || calendar.unit == Unit::microsecond;
   const std::size_t grain = grain_for(10 * steps.size() / is_off.size());
   parallel_each(is_off.size(), grain, [&](std::size_t i) {
     const auto series = times.on(calendar, i);
     std::int64_t expected = 0;
     for (std::size_t t = 0; t < series.size() && is_off[i] == 0; ++t) {
-      const auto step = calendar.shift(series[0], expected) == series[t]
-                            ? expected
-                            : calendar.exact_steps(series[0], series[t]);
+      const bool is_next = is_even ? t == 0 || series[t] - series[t - 1] == calendar.step
+                                   : calendar.shift(series[0], expected) == series[t];
+      const auto step = is_next ? expected : calendar.exact_steps(series[0], series[t]);
       is_off[i] = step && *step >= expected - 1 ? 0 : 1;
       steps[times.offsets[i] + t] = step.value_or(0);
       expected = step.value_or(0) + 1;

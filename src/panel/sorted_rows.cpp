@@ -10,6 +10,7 @@
 #include "forepanel/core/parallel.hpp"
 #include "panel/civil.hpp"
 #include "panel/faults.hpp"
+#include "panel/large_vector.hpp"
 
 namespace forepanel {
 namespace {
@@ -60,10 +61,15 @@ std::vector<std::size_t> sort_rows(const Rows& rows, std::vector<std::size_t>& o
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   if (is_sorted) return {};
 
-  std::vector<std::size_t> order(times.size());
+  auto order = large_vector<std::size_t>(times.size());
   std::vector<std::size_t> next = offsets;
-  for (std::size_t row = 0; row < order.size(); ++row) {
-    order[next[static_cast<std::size_t>(rows.series[row])]++] = row;
+  // Rows often come series by series, though not in the order of the ids.
+  for (std::size_t begin = 0, end = 0; begin < order.size(); begin = end) {
+    std::size_t& place = next[static_cast<std::size_t>(rows.series[begin])];
+    while (end < order.size() && rows.series[end] == rows.series[begin]) ++end;
+    const auto own = std::span(order).subspan(place, end - begin);
+    std::iota(own.begin(), own.end(), begin);
+    place += own.size();
   }
   // Ties go by value, so that a sum of duplicates does not depend on the order of the rows.
   const auto before = [&](std::size_t a, std::size_t b) {

@@ -7,6 +7,7 @@
 
 #include "forepanel/panel/rows.hpp"
 #include "panel/grid.hpp"
+#include "panel/large_vector.hpp"
 
 namespace forepanel {
 
@@ -66,7 +67,7 @@ class SortedRows {
 template <class T>
 [[nodiscard]] std::vector<T> gather_rows(std::span<const T> column,
                                          const std::vector<std::size_t>& rows) {
-  std::vector<T> gathered(column.empty() ? 0 : rows.size());
+  auto gathered = large_vector<T>(column.empty() ? 0 : rows.size());
   for (std::size_t i = 0; i < gathered.size(); ++i) gathered[i] = column[rows[i]];
   return gathered;
 }

@@ -12,7 +12,7 @@ from forepanel._columns import Columns, infer_columns, match_column
 from forepanel.errors import DataError
 from forepanel.partitioned.engine import HEAD_ROWS
 
-MOST_ROWS_IN_MEMORY = 20_000_000
+MOST_ROWS_IN_MEMORY = 10_000_000
 
 
 def scan_large(

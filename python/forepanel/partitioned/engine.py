@@ -45,7 +45,10 @@ class Engine(Protocol):
         """Those of some kinds."""
 
     def keep(self, items: Items) -> Items:
-        """Compute them once, for several uses, and hold them while the result lives."""
+        """Compute them once, for several uses."""
+
+    def release(self, items: Items) -> None:
+        """Free what `keep` holds. They can still be computed again."""
 
     def collect(self, items: Items) -> Iterator[Item]:
         """Bring them to the driver, in any order."""

@@ -52,11 +52,17 @@ class DaskEngine:
     def keep(self, items: db.Bag) -> db.Bag:
         return items.persist(**_scheduler())
 
+    def release(self, items: db.Bag) -> None:
+        """They go with their last reference."""
+
     def collect(self, items: db.Bag) -> Iterator[Item]:
         yield from items.compute(**_scheduler())
 
     def frame(self, items: list[db.Bag], like: pl.DataFrame) -> Any:
-        tables = [dask.delayed(_table)(batch, like) for batch in db.concat(items).to_delayed()]
+        tables = [
+            dask.delayed(_table)(batch, like)
+            for batch in db.concat(items).to_delayed(optimize_graph=False)
+        ]
         return dd.from_delayed(tables, meta=like.to_pandas(), verify_meta=False)
 
 

@@ -96,6 +96,9 @@ class DiskEngine:
     def keep(self, items: list[_Stored]) -> list[_Stored]:
         return items
 
+    def release(self, items: list[_Stored]) -> None:
+        """They go with their last reference."""
+
     def collect(self, items: list[_Stored]) -> Iterator[Item]:
         return (stored.read() for stored in items)
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import functools
-import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from typing import Any, cast
 
 import polars as pl
@@ -62,10 +60,10 @@ class SparkEngine:
         return items.where(items["kind"].isin(*kinds))
 
     def keep(self, items: DataFrame) -> DataFrame:
-        cached = items.persist(StorageLevel.DISK_ONLY)
-        handle = cached.select("*")
-        weakref.finalize(handle, _release, cached).atexit = False
-        return handle
+        return items.persist(StorageLevel.DISK_ONLY)
+
+    def release(self, items: DataFrame) -> None:
+        items.unpersist()
 
     def collect(self, items: DataFrame) -> Iterator[Item]:
         return _items(items.toArrow().to_batches())
@@ -83,11 +81,6 @@ class SparkEngine:
 
 def _united(items: list[DataFrame]) -> DataFrame:
     return functools.reduce(lambda first, second: first.union(second), items)
-
-
-def _release(cached: DataFrame) -> None:
-    with suppress(Exception):  # The session may have been stopped.
-        cached.unpersist()
 
 
 def _polars(table: pa.Table) -> pl.DataFrame:

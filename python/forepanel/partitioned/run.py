@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -72,14 +72,20 @@ class PartitionedRun:
             lead = _core.run_forecast(*given.arguments, survey, options, _stages_only(progress))
         work = tasks.Work(columns, _brief(lead), rows.common_future)
         results = engine.by_part(rows.others, survey.routing.n_parts, tasks.Guarded(work.start))
-        return cls._gathered(Run(lead, columns.labels, columns.unused), engine, results)
+        return cls._gathered(Run(lead, columns.labels, columns.unused), engine, results, rows.held)
 
     @classmethod
-    def _gathered(cls, lead: Run, engine: Engine, results: Items) -> PartitionedRun:
+    def _gathered(
+        cls, lead: Run, engine: Engine, results: Items, inputs: Iterable[Items] = ()
+    ) -> PartitionedRun:
         """Run the parts, and add up how they fared."""
         results = engine.keep(results)
         digests = engine.only(results, "digest", "error")
-        digest = _total(_core.Digest, engine, digests)
+        try:
+            digest = _total(_core.Digest, engine, digests)
+        finally:
+            for items in inputs:
+                engine.release(items)
         return cls(lead._with(lead._run.with_parts(digest)), engine, results)
 
     @cached_property
@@ -147,6 +153,7 @@ class PartitionedRun:
             lead._with(moved),
             engine,
             engine.by_part(items, routing.n_parts, tasks.Guarded(work.update)),
+            rows.held,
         )
         is_fresh = lead.summary.get("update", {}).get("was_refitted", True)
         if not run.summary["update"]["has_news"] and (not refit or is_fresh):
