@@ -4,6 +4,7 @@ Each reads a Parquet file and counts the rows of its forecast. Only the wall tim
 workers. forepanel also backtests and calibrates; statsforecast only fits and forecasts.
 """
 
+import logging
 import os
 import sys
 import tempfile
@@ -31,7 +32,13 @@ def _reader(engine: str) -> tuple[Callable[[Path], Any], Callable[[Any], int]]:
         import dask.dataframe as dd
         from distributed import Client
 
-        client = Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+        client = Client(
+            n_workers=2,
+            silence_logs=logging.ERROR,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+        )
 
         def read(path: Path) -> Any:
             client.wait_for_workers(2)
@@ -42,6 +49,7 @@ def _reader(engine: str) -> tuple[Callable[[Path], Any], Callable[[Any], int]]:
 
     os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     builder = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
+    builder = builder.config("spark.ui.showConsoleProgress", "false")
     builder = builder.config("spark.sql.shuffle.partitions", "4")
     session = builder.config("spark.driver.memory", "4g").getOrCreate()
     return lambda path: session.read.parquet(str(path)), lambda result: result.count()

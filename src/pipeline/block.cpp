@@ -150,6 +150,10 @@ StartedBlock start_teaching(Job& job, const Start& start, double progress) {
     job.backtest_fits[m] =
         SharedFits::for_backtest(*model, share.panel, job.setup.plan, refit_every);
     job.fits[m] = SharedFits::at(*model->for_horizon(job.horizon()), share.panel, ends);
+    // Only what they learned is used again, and they are saved and sent to every part.
+    for (SharedFits* shared : {&job.backtest_fits[m], &job.fits[m]}) {
+      for (FittedPtr& fitted : shared->fits) fitted = fitted->serve(share.panel.select({}));
+    }
   };
   return start_with(job, start, share, fit_shared, [&](auto& tracks, const auto& appointments) {
     report("Combining", members.size());

@@ -1,5 +1,6 @@
 """The main job in parts: through the disk, on a Dask cluster, and on Spark."""
 
+import gc
 import os
 import shutil
 import signal
@@ -252,3 +253,10 @@ def test_spark_gives_the_same_and_names_a_bad_series(spark, old, new, whole, upd
     spoilt = new.with_columns(y=pl.when(sku=sku).then(np.inf).otherwise("y"))
     with pytest.raises(fp.DataError, match=f"series {sku} has inf"):
         run.update(on_spark(spoilt, 1))
+
+
+def test_a_dask_table_outlives_its_run(cluster, old):
+    rows = on_dask(old.filter(pl.col("sku") < 4300), 1)
+    forecast = fp.forecast(rows, **OPTIONS).forecast[["forecast"]]
+    gc.collect()
+    assert len(forecast.compute()) == 2 * 4300

@@ -53,7 +53,7 @@ class SparkEngine:
             return pa.Table.from_batches(made, _ARROW_SCHEMA)
 
         # Spark would coalesce partitions by their size, unless their number is stated.
-        spread = _united(items).repartition(4 * n_parts + 1, "part")
+        spread = _united(items).repartitionByRange(n_parts + 1, "part")
         return spread.groupBy("part").applyInArrow(run, _SCHEMA)
 
     def only(self, items: DataFrame, *kinds: str) -> DataFrame:

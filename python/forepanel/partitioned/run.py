@@ -215,10 +215,12 @@ class PartitionedRun:
 
     def _table(self, name: str) -> Any:
         engine = self._engine
-        if self._results is None:
+        if self._results is not None and name in tasks.READY_TABLES:
+            tables = engine.only(self._results, name)
+        else:
             work = tasks.Work(self.sample._job_columns, _brief(self.sample._run))
-            self._results = engine.keep(engine.map(self._states(engine), work.tables))
-        return self._frame(tasks.TABLES[name](self.sample), [engine.only(self._results, name)])
+            tables = engine.map(self._states(engine), partial(work.tables, name))
+        return self._frame(tasks.TABLES[name](self.sample), [tables])
 
     def _frame(self, own: pl.DataFrame, others: list[Items]) -> Any:
         items = self._engine.of([(tasks.LEAD, "table", pack(own))])

@@ -30,6 +30,8 @@ TABLES: dict[str, Callable[[Run], Any]] = {
     "scores": lambda run: run.scores("series"),
     "backtests": lambda run: run.backtests,
 }
+READY_TABLES = ("forecast", "notes", "totals", "backtests")
+"""Those that are made along with a state. The others are made from it on demand."""
 
 
 @dataclass(frozen=True)
@@ -160,25 +162,26 @@ class Work:
             part = old.resume(_core.Saved.from_bytes(state))
             yield from self._results(number, new.refit(part))
 
-    def tables(self, items: Iterable[Item]) -> Iterator[Item]:
-        """The tables of states."""
+    def tables(self, name: str, items: Iterable[Item]) -> Iterator[Item]:
+        """One table of each state."""
         brief = self._brief()
         for number, _, state in items:
-            yield from self._tables(number, brief.resume(_core.Saved.from_bytes(state)))
+            yield from self._table(name, number, brief.resume(_core.Saved.from_bytes(state)))
 
     def _brief(self) -> _core.Brief:
         return _core.Brief.load(_core.Saved.from_bytes(self.brief))
 
     def _results(self, number: int, part: _core.Run) -> Iterator[Item]:
         yield number, "digest", _core.Digest(part).save().to_bytes()
-        yield from self._tables(number, part)
+        for name in READY_TABLES:
+            yield from self._table(name, number, part)
         yield number, "state", part.save().to_bytes()
 
-    def _tables(self, number: int, part: _core.Run) -> Iterator[Item]:
-        run = Run(part, self.columns.labels)
-        for name, table_of in TABLES.items():
-            if (name != "backtests" or part.has_backtests) and len(table := table_of(run)):
-                yield number, name, pack(table)
+    def _table(self, name: str, number: int, part: _core.Run) -> Iterator[Item]:
+        if name == "backtests" and not part.has_backtests:
+            return
+        if len(table := TABLES[name](Run(part, self.columns.labels))):
+            yield number, name, pack(table)
 
 
 def write_states(folder: Path, token: str, items: Iterable[Item]) -> Iterator[Item]:
