@@ -191,9 +191,7 @@ void pool_newcomers(RunState& run, const Rows* future) {
     if (!positions[k] && unseen.insert(ids[k]).second) run.newcomers.ids.push_back(ids[k]);
   }
   if (unseen.empty()) return;
-  const std::size_t n_columns = 4 + 2 * run.job.options.level.size();
-  static_cast<void>(checked_horizon(run.job.options.horizon,
-                                    (run.history.n_series() + unseen.size()) * n_columns));
+  require_room(run.job.options, run.history.n_series() + unseen.size());
   std::ranges::sort(run.newcomers.ids);
   std::erase_if(run.notes, [&](const Note& note) {
     return note.code == "no_values" && unseen.contains(note.id);

@@ -111,6 +111,11 @@ Run finished(RunState run, const Rows* rows, const Rows* future) {
   return Run(std::make_shared<RunState>(std::move(run)));
 }
 
+void require_room(const RunOptions& options, std::size_t n_series) {
+  const std::size_t n_columns = 4 + 2 * options.level.size();
+  static_cast<void>(checked_horizon(options.horizon, n_series * n_columns));
+}
+
 bool has_values(const Rows& rows) {
   return !std::ranges::all_of(rows.values, [](double y) { return std::isnan(y); });
 }
@@ -137,8 +142,7 @@ RunState run_job(const Panel& history, const RunOptions& options, const RunExtra
   const ThreadLimit limit(checked(options).threads);
   require(history.n_series() > 0, "the panel has no series");
   history.require_length(1, "a forecast");
-  static_cast<void>(
-      checked_horizon(options.horizon, history.n_series() * (4 + 2 * options.level.size())));
+  require_room(options, history.n_series());
   const RunState* taught = start.empty_part;
   const Sample sample = taught != nullptr ? Sample::none_of(history) : Sample::of(history, options);
   RunState run =

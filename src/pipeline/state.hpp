@@ -61,6 +61,9 @@ struct JobStart {
 /// `job` stands in for one that was not saved.
 [[nodiscard]] RunState load_state(const Saved& saved, const Job* job);
 
+/// @throws Error with code `invalid_argument` if the forecast of so many series would be too large.
+void require_room(const RunOptions& options, std::size_t n_series);
+
 [[nodiscard]] bool has_values(const Rows& rows);
 
 /// The history as it was before the job found its season.

@@ -55,8 +55,7 @@ Merged merge(const RunState& run, const Rows& rows, const Rows* future, const Jo
       return note.code == "empty_ends" || note.code == "no_values";
     });
   }
-  static_cast<void>(checked_horizon(run.job.options.horizon,
-                                    history.n_series() * (4 + 2 * run.job.options.level.size())));
+  require_room(run.job.options, history.n_series());
   return {std::move(all), std::move(history), std::move(notes)};
 }
 
