@@ -70,6 +70,7 @@ def to_inputs(
     labels, groups = columns.labels, None
     if data is not None and len(frame := as_frame(data)):
         table = table or columns.convert(frame)
+        labels = with_ids_of(table, labels)
         if set(columns.groups) <= set(frame.columns):
             groups = to_groups(frame, labels, columns.groups)
 
@@ -82,11 +83,11 @@ def to_inputs(
     return Inputs(table, ahead, groups)
 
 
-def with_ids_of(future: LongTable | None, labels: Labels) -> Labels:
-    """The labels, with types of id that also hold those that only the future has."""
-    if future is None or future.labels.id_types == labels.id_types:
+def with_ids_of(table: LongTable | None, labels: Labels) -> Labels:
+    """The labels, with types of id that also hold those of a further table."""
+    if table is None or table.labels.id_types == labels.id_types:
         return labels
-    return labels.holding(future.rows.ids)
+    return labels.holding(table.rows.ids)
 
 
 def _only_ids(frame: nw.DataFrame[Any], labels: Labels) -> LongTable:

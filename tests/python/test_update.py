@@ -424,3 +424,12 @@ def test_files_may_end_within_a_period(cycle, sales):
     assert "12 new complete periods" in cycle(days(sales, 102, 107))
     week = days(sales, 98, 105).filter(sku="s0000")["y"].sum()
     assert cycle.first_steps()[0] == ("s0000", day(105), pytest.approx(week))
+
+
+def test_a_new_kind_of_id_gets_a_future_without_ids():
+    df = daily(np.arange(60.0).reshape(2, 30)).with_columns(promo=0)
+    old = df.with_columns(sku=pl.col("sku").str.slice(1).cast(pl.Int64))
+    run = fp.forecast(old, 1, id_col="sku", known_future=["promo"], models=["naive"])
+    new = df.filter(sku="s0000").with_columns(sku=pl.lit("new"))
+    after = run.update(new, future=pl.DataFrame({"day": [day(30)], "promo": [1]}))
+    assert set(after.forecast["sku"]) == {"0", "1", "new"}
