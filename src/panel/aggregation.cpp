@@ -61,7 +61,7 @@ class Summer {
     sums_.calendar = periods_.calendar();
     for (const auto& extra : rows_.covariates) sums_.covariates.push_back({extra.name, extra.role});
     for (std::size_t i = 0; i < sorted_.n_series(); ++i) keep_whole(i, buckets_of(i));
-    faults_.raise("gap", sorted_.advice_on_gaps());
+    sorted_.reject_gaps(faults_);
     if (sums_.times.empty()) reject_as_short();
     return std::move(sums_);
   }

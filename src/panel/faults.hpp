@@ -23,6 +23,9 @@ class Faults {
     if (offenders_.empty() || offenders_.back() != series) offenders_.push_back(series);
   }
 
+  /// Ascending.
+  [[nodiscard]] std::span<const std::size_t> offenders() const { return offenders_; }
+
   void raise(const char* reason, std::string_view way_out) const {
     if (offenders_.empty()) return;
     const std::size_t others = offenders_.size() - 1;

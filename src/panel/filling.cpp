@@ -36,9 +36,14 @@ class Filler {
   PanelData run(std::optional<Time> last, std::optional<Time> fill_limit) {
     const Calendar& calendar = grid_.calendar;
     if (!last) sorted_.check_numbers(calendar);
-    if (options_.duplicates == PanelOptions::Duplicates::error) sorted_.reject_duplicates(calendar);
+    if (options_.duplicates == PanelOptions::Duplicates::error && !grid_.is_full()) {
+      sorted_.reject_duplicates(calendar);
+    }
     std::vector<Extent> extents = find_extents();
-    if (options_.gaps == Gaps::error) reject_gaps(extents);
+    const bool is_complete = grid_.is_full() && std::ranges::none_of(rows_.values, [](double y) {
+                               return std::isnan(y);
+                             });
+    if (options_.gaps == Gaps::error && !is_complete) reject_gaps(extents);
     const bool extends = options_.gaps == Gaps::zero && (fill_limit || share_a_clock(extents));
     if (!last && (extends || (options_.gaps == Gaps::missing && calendar.is_dated()))) {
       sorted_.reject_stray_times(calendar);
@@ -48,7 +53,12 @@ class Filler {
     Faults varying(rows_.ids);
     for (std::size_t i = 0; i < extents.size(); ++i) {
       const auto at = static_cast<std::size_t>(data.offsets[i]);
-      fill_series(extents[i], at, data);
+      if (is_complete &&
+          extents[i].length == grid_.between(extents[i].first, extents[i].last) + 1) {
+        copy_series(extents[i], data);
+      } else {
+        fill_series(extents[i], at, data);
+      }
       spread_static(extents[i], at, data, varying);
     }
     varying.raise("static_varies", "declare it known-future or historical");
@@ -77,8 +87,7 @@ class Filler {
                           concat("Left out ", count_of(count - (end - first), "empty row"),
                                  " before its first value or after its last.")});
       }
-      extents.push_back(
-          {i, first, end - 1, time(first), grid_.steps[end - 1] - grid_.steps[first] + 1});
+      extents.push_back({i, first, end - 1, time(first), grid_.between(first, end - 1) + 1});
     }
     if (extents.empty()) fail(ErrorCode::invalid_data, "the target column holds no values");
     return extents;
@@ -90,8 +99,8 @@ class Filler {
     std::int64_t least = extent.length;
     std::int64_t most = 0;
     for (std::size_t at = extent.first; at < extent.last; ++at) {
-      least = std::min(least, grid_.steps[at + 1] - grid_.steps[at]);
-      most = std::max(most, grid_.steps[at + 1] - grid_.steps[at]);
+      least = std::min(least, grid_.between(at, at + 1));
+      most = std::max(most, grid_.between(at, at + 1));
     }
     return most - least <= least / 8 ? most : 0;
   }
@@ -102,7 +111,7 @@ class Filler {
     std::int64_t last_sale = -1;
     for (std::size_t at = extent.first; at <= extent.last; ++at) {
       if (std::isnan(value(at))) continue;
-      const std::int64_t step = grid_.steps[at] - grid_.steps[extent.first];
+      const std::int64_t step = grid_.between(extent.first, at);
       const bool is_retired = options_.retire_after && filled - last_sale > *options_.retire_after;
       if (step > filled && !is_retired) break;
       filled = step + 1;
@@ -136,7 +145,7 @@ class Filler {
                     "all series share one frequency, so forecast it apart; if the rows between are "
                     "gaps, use `gaps=zero` or `gaps=missing`");
     }
-    faults.raise("gap", sorted_.advice_on_gaps());
+    sorted_.reject_gaps(faults);
   }
 
   /// Integers that start alike in every series count each one's own rows. Others number the
@@ -166,6 +175,7 @@ class Filler {
     }
   }
 
+  /// The panel's series, with room for their rows.
   [[nodiscard]] PanelData allocate(const std::vector<Extent>& extents) const {
     double total = 0;
     for (const Extent& extent : extents) total += static_cast<double>(extent.length);
@@ -186,21 +196,35 @@ class Filler {
       data.offsets.push_back(data.offsets.back() + extent.length);
     }
     const auto size = static_cast<std::size_t>(total);
-    data.values = large_vector(size, options_.gaps == Gaps::zero ? 0 : not_a_number);
-    data.weights.assign(rows_.weights.empty() ? 0 : size, 1);
+    data.values = room_for<double>(size);
+    data.weights = room_for<double>(rows_.weights.empty() ? 0 : size);
     for (const auto& extra : rows_.covariates) {
-      data.covariates.push_back({extra.name, extra.role, std::vector(size, not_a_number)});
+      data.covariates.push_back({extra.name, extra.role, room_for<double>(size)});
     }
     return data;
   }
 
+  /// Appends a series that has one value on each of its steps.
+  void copy_series(const Extent& extent, PanelData& data) const {
+    const RowRange range{extent.first, extent.last + 1};
+    sorted_.append(rows_.values, range, data.values);
+    if (!rows_.weights.empty()) sorted_.append(rows_.weights, range, data.weights);
+    for (std::size_t c = 0; c < data.covariates.size(); ++c) {
+      sorted_.append(rows_.covariates[c].values, range, data.covariates[c].values);
+    }
+  }
+
+  /// Appends any other series.
   void fill_series(const Extent& extent, std::size_t offset, PanelData& data) {
+    const std::size_t size = offset + static_cast<std::size_t>(extent.length);
+    data.values.resize(size, options_.gaps == Gaps::zero ? 0 : not_a_number);
+    if (!rows_.weights.empty()) data.weights.resize(size, 1);
+    for (Covariate& covariate : data.covariates) covariate.values.resize(size, not_a_number);
     std::size_t periods = 0;
     std::size_t merged = 0;
     for (std::size_t at = extent.first, end = at; at <= extent.last; at = end) {
-      while (end <= extent.last && grid_.steps[end] == grid_.steps[at]) ++end;
-      const auto row =
-          offset + static_cast<std::size_t>(grid_.steps[at] - grid_.steps[extent.first]);
+      while (end <= extent.last && grid_.between(at, end) == 0) ++end;
+      const auto row = offset + static_cast<std::size_t>(grid_.between(extent.first, at));
       const auto sum = [&](std::span<const double> column) {
         if (end == at + 1) return std::pair(sorted_.cell(column, at), 1.0);
         double total = not_a_number;

@@ -8,6 +8,7 @@
 #include "forepanel/core/parallel.hpp"
 #include "panel/civil.hpp"
 #include "panel/large_vector.hpp"
+#include "panel/remembered.hpp"
 
 namespace forepanel {
 namespace {
@@ -27,18 +28,25 @@ void each_step(const SortedTimes& times, const Calendar& axis, const Visit& visi
   }
 }
 
-Time smallest_step(const SortedTimes& times, const Calendar& axis) {
+struct Steps {
   Time smallest = unknown;
-  each_step(times, axis, [&](Time a, Time b) { smallest = std::min(smallest, b - a); });
-  return smallest;
+  bool skips_weekend = false;  ///< Some row on a Friday is followed by one on Monday.
+};
+
+Steps steps_of(const SortedTimes& times, const Calendar& axis) {
+  Steps steps;
+  each_step(times, axis, [&](Time a, Time b) {
+    steps.smallest = std::min(steps.smallest, b - a);
+    if (b - a == 3 * day && weekday_of(day_of(b)) == 0) steps.skips_weekend = true;
+  });
+  return steps;
 }
 
 /// The ways that rows `step` months apart may be anchored, likeliest first.
 void add_monthly(std::vector<Calendar>& candidates, const SortedTimes& times, std::int64_t step) {
   unsigned latest_day = 1;
-  for (const Time time : times.wall) {
-    latest_day = std::max(latest_day, static_cast<unsigned>(date_of(time).day()));
-  }
+  Remembered day_of_month([](Time time) { return static_cast<unsigned>(date_of(time).day()); });
+  for (const Time time : times.wall) latest_day = std::max(latest_day, day_of_month(time));
   const int anchor = latest_day >= 28 ? 31 : 1;
   const Calendar usual{.unit = Unit::month, .step = step, .day_of_month = anchor};
   candidates.insert(candidates.end(), 3, usual);
@@ -48,28 +56,22 @@ void add_monthly(std::vector<Calendar>& candidates, const SortedTimes& times, st
 
 /// Calendars that the times may follow, to be tried in order.
 std::vector<Calendar> infer_candidates(const SortedTimes& times) {
-  const Time step = smallest_step(times, {});
+  const auto [step, skips_weekend] = steps_of(times, {});
   if (!times.is_dated) return {{.step = step == unknown ? 1 : step}};
   std::vector<Calendar> candidates;
   if (step == unknown) return candidates;
   if (step >= 26 * day) {  // Business month starts and ends can be this close.
     std::int64_t months = unknown;
-    each_step(times, {},
-              [&](Time a, Time b) { months = std::min(months, month_of(b) - month_of(a)); });
+    Remembered month([](Time time) { return month_of(time); });
+    each_step(times, {}, [&](Time a, Time b) { months = std::min(months, month(b) - month(a)); });
     if (months > 0) add_monthly(candidates, times, months);
   }
-  if (step == day) {
-    bool skips_weekend = false;
-    each_step(times, {}, [&](Time a, Time b) {
-      skips_weekend = skips_weekend || (b - a == 3 * day && weekday_of(day_of(b)) == 0);
-    });
-    if (skips_weekend) candidates.push_back({.unit = Unit::business_day});
-  }
+  if (step == day && skips_weekend) candidates.push_back({.unit = Unit::business_day});
   candidates.push_back({.unit = Unit::microsecond, .step = step});
   if (!times.utc.empty()) {
     // Hours follow the instant through a clock change; days stay at their local time.
     Calendar utc{.unit = Unit::microsecond, .is_utc = true};
-    utc.step = smallest_step(times, utc);
+    utc.step = steps_of(times, utc).smallest;
     const bool first = utc.step % day == 0 ? step % day != 0 : utc.step >= step && step < day;
     candidates.insert(first ? candidates.begin() : candidates.end(), utc);
   }
@@ -94,21 +96,47 @@ std::vector<Calendar> declared_candidates(const SortedTimes& times, const Calend
   return candidates;
 }
 
+bool is_even(const Calendar& calendar) {
+  return calendar.unit == Unit::integer || calendar.unit == Unit::microsecond;
+}
+
+/// Whether each series has one row on every step from its first to its last.
+bool fills(const SortedTimes& times, const Calendar& calendar) {
+  const auto all_series = [&](const auto& is_full) {
+    for (std::size_t i = 0; i < times.ids.size(); ++i) {
+      const auto series = times.on(calendar, i);
+      if (!series.empty() && !is_full(series)) return false;
+    }
+    return true;
+  };
+  if (is_even(calendar)) {
+    const auto skips = [step = calendar.step](Time a, Time b) { return b - a != step; };
+    return all_series(
+        [&](auto series) { return std::ranges::adjacent_find(series, skips) == series.end(); });
+  }
+  Remembered next([&](Time time) { return calendar.shift(time, 1); });
+  const auto skips = [&](Time a, Time b) { return next(a) != b; };
+  return all_series([&](auto series) {
+    return calendar.shift(series[0], 0) == series[0] &&
+           std::ranges::adjacent_find(series, skips) == series.end();
+  });
+}
+
 /// Fills `steps`, and returns the series with a time off the grid.
 std::vector<std::size_t> place(const SortedTimes& times, const Calendar& calendar,
                                std::vector<std::int64_t>& steps) {
   std::vector<char> is_off(times.ids.size());
-  const bool is_even = calendar.unit == Unit::integer || calendar.unit == Unit::microsecond;
+  const bool is_spaced_evenly = is_even(calendar);
   const std::size_t grain = grain_for(10 * steps.size() / is_off.size());
   parallel_each(is_off.size(), grain, [&](std::size_t i) {
     const auto series = times.on(calendar, i);
     std::int64_t expected = 0;
     for (std::size_t t = 0; t < series.size() && is_off[i] == 0; ++t) {
-      const bool is_next = is_even ? t == 0 || series[t] - series[t - 1] == calendar.step
-                                   : calendar.shift(series[0], expected) == series[t];
+      const bool is_next = is_spaced_evenly ? t == 0 || series[t] - series[t - 1] == calendar.step
+                                            : calendar.shift(series[0], expected) == series[t];
       const auto step = is_next ? expected : calendar.exact_steps(series[0], series[t]);
       is_off[i] = step && *step >= expected - 1 ? 0 : 1;
-      steps[times.offsets[i] + t] = step.value_or(0);
+      steps[times.ranges[i].begin + t] = step.value_or(0);
       expected = step.value_or(0) + 1;
     }
   });
@@ -120,8 +148,10 @@ std::vector<std::size_t> place(const SortedTimes& times, const Calendar& calenda
 }
 
 std::optional<Grid> first_fit(const SortedTimes& times, const std::vector<Calendar>& candidates) {
-  auto steps = large_vector<std::int64_t>(times.wall.size());
+  std::vector<std::int64_t> steps;
   for (const Calendar& calendar : candidates) {
+    if (fills(times, calendar)) return Grid{calendar, {}};
+    if (steps.empty()) steps = large_vector<std::int64_t>(times.wall.size());
     if (place(times, calendar, steps).empty()) return Grid{calendar, std::move(steps)};
   }
   return std::nullopt;

@@ -10,10 +10,10 @@
 
 namespace forepanel {
 
-/// A vector of one value for each row. It asks for huge pages, as NumPy does: for millions of rows
-/// the faults of small ones take longer than the work on the values.
+/// An empty vector with room for one value for each row. It asks for huge pages, as NumPy does: for
+/// millions of rows the faults of small ones take longer than the work on the values.
 template <class T>
-[[nodiscard]] std::vector<T> large_vector(std::size_t size, T value = {}) {
+[[nodiscard]] std::vector<T> room_for(std::size_t size) {
   std::vector<T> values;
   values.reserve(size);
 #ifdef __linux__
@@ -24,7 +24,13 @@ template <class T>
     madvise(start, bytes - bytes % huge_page, MADV_HUGEPAGE);  // Only a hint, so it may fail.
   }
 #endif
-  values.resize(size, value);
+  return values;
+}
+
+template <class T>
+[[nodiscard]] std::vector<T> large_vector(std::size_t size) {
+  std::vector<T> values = room_for<T>(size);
+  values.resize(size);
   return values;
 }
 

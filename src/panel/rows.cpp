@@ -5,6 +5,7 @@
 
 #include "panel/aggregation.hpp"
 #include "panel/filling.hpp"
+#include "panel/remembered.hpp"
 
 namespace forepanel {
 namespace {
@@ -42,26 +43,45 @@ Panel make_panel_on(const Calendar& calendar, const Rows& rows, const PanelOptio
 }
 
 Table to_table(const Panel& panel) {
-  PanelData data = panel.copy_data();
-  std::vector<std::int64_t> series;
-  std::vector<Time> times;
-  std::vector<std::size_t> kept;
-  for (std::size_t i = 0; i < panel.n_series(); ++i) {
-    for (std::int64_t row = data.offsets[i]; row < data.offsets[i + 1]; ++row) {
-      if (std::isnan(data.values[static_cast<std::size_t>(row)])) continue;
-      kept.push_back(static_cast<std::size_t>(row));
-      series.push_back(static_cast<std::int64_t>(i));
-      times.push_back(panel.time(i, row - data.offsets[i]));
+  const std::size_t n_values = panel.n_values();
+  const auto column_of = [&](const auto& cells_of) {
+    auto column = room_for<double>(n_values);
+    for (std::size_t i = 0; i < panel.n_series(); ++i) {
+      const auto values = panel.values(i);
+      const auto cells = cells_of(i);
+      for (std::size_t t = 0; t < values.size(); ++t) {
+        if (!std::isnan(values[t])) column.push_back(cells[t]);
+      }
     }
+    return column;
+  };
+  std::vector<std::string> ids;
+  bool has_weights = false;
+  auto series = room_for<std::int64_t>(n_values);
+  auto times = room_for<Time>(n_values);
+  Remembered next([&](Time time) { return panel.calendar().shift(time, 1); });
+  for (std::size_t i = 0; i < panel.n_series(); ++i) {
+    ids.push_back(panel.id(i));
+    has_weights = has_weights || !panel.weights(i).empty();
+    const auto values = panel.values(i);
+    Time time = panel.time(i, 0);
+    for (std::size_t t = 0; t < values.size(); ++t) {
+      if (t > 0) time = next(time);
+      if (!std::isnan(values[t])) times.push_back(time);
+    }
+    series.resize(times.size(), static_cast<std::int64_t>(i));
   }
   Table table;
-  table.add_coded("id", std::move(series), std::move(data.ids), Column::Kind::series);
+  table.add_coded("id", std::move(series), std::move(ids), Column::Kind::series);
   table.add_integers("time", std::move(times), Column::Kind::time);
-  table.add_reals("target", gather_rows<double>(data.values, kept));
-  for (const auto& [name, role, values] : data.covariates) {
-    table.add_reals(name, gather_rows<double>(values, kept));
+  table.add_reals("target", column_of([&](std::size_t i) { return panel.values(i); }));
+  for (std::size_t c = 0; c < panel.n_covariates(); ++c) {
+    table.add_reals(panel.covariate_name(c),
+                    column_of([&](std::size_t i) { return panel.covariate(c, i); }));
   }
-  if (!data.weights.empty()) table.add_reals("weight", gather_rows<double>(data.weights, kept));
+  if (has_weights) {
+    table.add_reals("weight", column_of([&](std::size_t i) { return panel.weights(i); }));
+  }
   return table;
 }
 

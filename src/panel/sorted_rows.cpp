@@ -1,16 +1,12 @@
 #include "panel/sorted_rows.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <limits>
-#include <numeric>
-#include <optional>
 #include <set>
 
-#include "forepanel/core/parallel.hpp"
 #include "panel/civil.hpp"
-#include "panel/faults.hpp"
-#include "panel/large_vector.hpp"
 
 namespace forepanel {
 namespace {
@@ -33,55 +29,18 @@ void check_columns(const Rows& rows) {
     require(covariate.values.size() == n, "the columns differ in length");
     require(names.insert(covariate.name).second, "column '", covariate.name, "' has two roles");
   }
-  const auto [first, last] = std::ranges::minmax(rows.series);
-  require(first >= 0 && last < std::ssize(rows.ids), "a row refers to a series that has no id");
   // Integers leave room to be subtracted.
   const Time lowest = rows.is_dated ? start_of_dates : -(Time{1} << 61U);
   const Time highest = rows.is_dated ? end_of_dates : Time{1} << 61U;
-  const auto [earliest, latest] = std::ranges::minmax(rows.times);
-  if (earliest < lowest || latest >= highest) {
+  if (std::ranges::any_of(rows.times, [=](Time t) { return t < lowest || t >= highest; })) {
     fail(ErrorCode::invalid_data, "a time is out of range: dates run from year 1 to 9999, and ",
          "integers up to 2^61");
   }
 }
 
-/// Orders the rows by series, then time. `offsets` gets the start of each series.
-std::vector<std::size_t> sort_rows(const Rows& rows, std::vector<std::size_t>& offsets) {
-  const auto times = rows.instants.empty() ? rows.times : rows.instants;
-  offsets.assign(rows.ids.size() + 1, 0);
-  bool is_sorted = true;
-  for (std::size_t begin = 0, end = 0; begin < times.size(); begin = end) {
-    const std::int64_t series = rows.series[begin];
-    for (++end; end < times.size() && rows.series[end] == series; ++end) {
-      is_sorted = is_sorted && times[end] > times[end - 1];
-    }
-    is_sorted = is_sorted && (end == times.size() || rows.series[end] > series);
-    offsets[static_cast<std::size_t>(series) + 1] += end - begin;
-  }
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  if (is_sorted) return {};
-
-  auto order = large_vector<std::size_t>(times.size());
-  std::vector<std::size_t> next = offsets;
-  // Rows often come series by series, though not in the order of the ids.
-  for (std::size_t begin = 0, end = 0; begin < order.size(); begin = end) {
-    std::size_t& place = next[static_cast<std::size_t>(rows.series[begin])];
-    while (end < order.size() && rows.series[end] == rows.series[begin]) ++end;
-    const auto own = std::span(order).subspan(place, end - begin);
-    std::iota(own.begin(), own.end(), begin);
-    place += own.size();
-  }
-  // Ties go by value, so that a sum of duplicates does not depend on the order of the rows.
-  const auto before = [&](std::size_t a, std::size_t b) {
-    if (times[a] != times[b] || rows.values.empty()) return times[a] < times[b];
-    return std::isnan(rows.values[b]) ? !std::isnan(rows.values[a])
-                                      : rows.values[a] < rows.values[b];
-  };
-  parallel_each(rows.ids.size(), grain_for(order.size() / rows.ids.size()), [&](std::size_t i) {
-    const auto series = std::span(order).subspan(offsets[i], offsets[i + 1] - offsets[i]);
-    if (!std::ranges::is_sorted(series, before)) std::ranges::sort(series, before);
-  });
-  return order;
+bool differ_only_in_case(std::string_view a, std::string_view b) {
+  const auto lower = [](unsigned char c) { return std::tolower(c); };
+  return a != b && std::ranges::equal(a, b, {}, lower, lower);
 }
 
 std::int64_t steps_between(const Calendar& calendar, Time a, Time b) {
@@ -92,11 +51,26 @@ std::int64_t steps_between(const Calendar& calendar, Time a, Time b) {
 
 SortedRows::SortedRows(const Rows& rows) : rows_(rows) {
   check_columns(rows);
-  order_ = sort_rows(rows, offsets_);
-  wall_ = gather_rows(rows.times, order_);
-  utc_ = gather_rows(rows.instants, order_);
-  times_ = {rows.ids, offsets_, rows.is_dated, wall_.empty() ? rows.times : wall_,
-            utc_.empty() ? rows.instants : utc_};
+  order_ = order_rows(rows);
+  times_ = {rows.ids, order_.ranges, rows.is_dated, rows.times, rows.instants};
+  if (order_.rows.empty()) return;
+  if (rows.instants.empty()) {
+    times_.wall = order_.times;
+  } else {
+    wall_ = gather_rows(rows.times, order_.rows);
+    times_.wall = wall_;
+    times_.utc = order_.times;
+  }
+}
+
+void SortedRows::append(std::span<const double> column, RowRange range,
+                        std::vector<double>& cells) const {
+  if (order_.rows.empty()) {
+    const auto own = column.subspan(range.begin, range.size());
+    cells.insert(cells.end(), own.begin(), own.end());
+    return;
+  }
+  for (std::size_t at = range.begin; at < range.end; ++at) cells.push_back(column[order_.rows[at]]);
 }
 
 void SortedRows::check_numbers(const Calendar& calendar) const {
@@ -154,9 +128,9 @@ void SortedRows::reject_stray_end(const Calendar& calendar, Time end, Time other
   Time nearest = other_end;
   std::size_t n_others = 0;
   for (std::size_t i = 0; i < n_series(); ++i) {
-    const std::size_t count = offsets_[i + 1] - offsets_[i];
+    const std::size_t count = order_.ranges[i].size();
     for (std::size_t k = 0; k < count; ++k) {
-      const std::size_t at = is_late ? offsets_[i + 1] - 1 - k : offsets_[i] + k;
+      const std::size_t at = is_late ? this->end(i) - 1 - k : begin(i) + k;
       if (std::isnan(value(at))) continue;
       const Time own = time(calendar, at);
       if (steps_between(calendar, own, end) == 0) {
@@ -184,12 +158,20 @@ void SortedRows::reject_stray_end(const Calendar& calendar, Time end, Time other
                                    is_late ? "before" : "after"));
 }
 
-std::string_view SortedRows::advice_on_gaps() const {
-  if (std::ranges::find(rows_.values, 0.0) != rows_.values.end()) {
-    return "use `gaps=missing` if the value is unknown, or `gaps=zero` if it was 0";
+void SortedRows::reject_gaps(const Faults& gaps) const {
+  if (gaps.offenders().empty()) return;
+  std::string way_out =
+      std::ranges::find(rows_.values, 0.0) != rows_.values.end()
+          ? "use `gaps=missing` if the value is unknown, or `gaps=zero` if it was 0"
+          : "the data holds no zeros, so periods without sales may be left out: if so use "
+            "`gaps=zero`, and otherwise `gaps=missing`";
+  const std::string& id = rows_.ids[gaps.offenders()[0]];
+  const auto twin = std::ranges::find_if(
+      rows_.ids, [&](const std::string& other) { return differ_only_in_case(id, other); });
+  if (twin != rows_.ids.end()) {
+    way_out = concat("if ", *twin, " is the same series, spell the two alike; else ", way_out);
   }
-  return "the data holds no zeros, so periods without sales may be left out: if so use "
-         "`gaps=zero`, and otherwise `gaps=missing`";
+  gaps.raise("gap", way_out);
 }
 
 }  // namespace forepanel

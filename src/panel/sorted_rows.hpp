@@ -2,12 +2,13 @@
 
 #include <cstddef>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "forepanel/panel/rows.hpp"
+#include "panel/faults.hpp"
 #include "panel/grid.hpp"
 #include "panel/large_vector.hpp"
+#include "panel/row_order.hpp"
 
 namespace forepanel {
 
@@ -24,12 +25,14 @@ class SortedRows {
   [[nodiscard]] const Rows& rows() const { return rows_; }
   [[nodiscard]] const SortedTimes& times() const { return times_; }
   [[nodiscard]] std::size_t n_series() const { return rows_.ids.size(); }
-  [[nodiscard]] std::size_t begin(std::size_t series) const { return offsets_[series]; }
-  [[nodiscard]] std::size_t end(std::size_t series) const { return offsets_[series + 1]; }
+  [[nodiscard]] std::size_t begin(std::size_t series) const { return order_.ranges[series].begin; }
+  [[nodiscard]] std::size_t end(std::size_t series) const { return order_.ranges[series].end; }
 
   [[nodiscard]] double cell(std::span<const double> column, std::size_t at) const {
-    return column[order_.empty() ? at : order_[at]];
+    return column[order_.rows.empty() ? at : order_.rows[at]];
   }
+  /// Adds the cells at the positions `range` to the end of `cells`.
+  void append(std::span<const double> column, RowRange range, std::vector<double>& cells) const;
   [[nodiscard]] double value(std::size_t at) const { return cell(rows_.values, at); }
   [[nodiscard]] Time time(const Calendar& calendar, std::size_t at) const {
     return calendar.is_utc ? times_.utc[at] : times_.wall[at];
@@ -49,17 +52,15 @@ class SortedRows {
   /// Refuses a lone time far before or after all others: most likely a mistyped year.
   void reject_stray_times(const Calendar& calendar) const;
 
-  /// What a message on a gap advises.
-  [[nodiscard]] std::string_view advice_on_gaps() const;
+  /// Throws if there are `gaps`, with the likely way out.
+  void reject_gaps(const Faults& gaps) const;
 
  private:
   void reject_stray_end(const Calendar& calendar, Time end, Time other_end) const;
 
   const Rows& rows_;
-  std::vector<std::size_t> offsets_;
-  std::vector<std::size_t> order_;  ///< Empty if the rows came sorted, as are the next two.
-  std::vector<Time> wall_;
-  std::vector<Time> utc_;
+  RowOrder order_;
+  std::vector<Time> wall_;  ///< Of rows with instants that were not in order.
   SortedTimes times_;
 };
 

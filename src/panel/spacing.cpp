@@ -23,7 +23,7 @@ bool holds_transactions(const SortedRows& rows, const Grid& grid) {
   std::size_t n_single_steps = 0;
   rows.each_row([&](std::size_t i, std::size_t at) {
     if (at == rows.begin(i)) return;
-    const std::int64_t steps = grid.steps[at] - grid.steps[at - 1];
+    const std::int64_t steps = grid.between(at - 1, at);
     n_repeats += steps == 0 && has_values && rows.value(at) != rows.value(at - 1) ? 1 : 0;
     n_single_steps += steps == 1 ? 1 : 0;
   });
@@ -32,11 +32,12 @@ bool holds_transactions(const SortedRows& rows, const Grid& grid) {
   constexpr double least_filled = 0.8;
   double n_cells = 0;
   for (std::size_t i = 0; i < rows.n_series(); ++i) {
-    if (rows.end(i) > rows.begin(i)) n_cells += static_cast<double>(grid.steps[rows.end(i) - 1]);
+    if (rows.end(i) == rows.begin(i)) continue;
+    n_cells += static_cast<double>(grid.between(rows.begin(i), rows.end(i) - 1));
   }
   if (splits_days) return static_cast<double>(n_single_steps) < least_filled * n_cells;
   const bool is_daily = grid.calendar.unit == Unit::business_day || grid.calendar.step == day;
-  return is_daily && n_repeats * rows_per_repeat >= grid.steps.size();
+  return is_daily && n_repeats * rows_per_repeat >= rows.rows().times.size();
 }
 
 std::array<bool, 7> closed_weekdays(std::span<const Time> wall) {
