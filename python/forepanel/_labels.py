@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from forepanel._codes import number_keys
 from forepanel.errors import ForepanelError, SavedStateError
 
 if TYPE_CHECKING:
@@ -30,17 +31,20 @@ NANOSECOND_DAYS = 106_000
 
 
 def microseconds(column: nw.Series[Any]) -> NDArray[np.int64]:
-    """Dates or times without a zone, counted from 1970."""
+    """Dates or times without a zone or a null, counted from 1970."""
     import narwhals as nw
 
-    if column.dtype == nw.Date and column.implementation.is_polars() and not column.null_count():
-        # NumPy's own conversion of days is several times slower.
+    # Integer arithmetic is several times quicker than NumPy's conversions between units.
+    if column.dtype == nw.Date and column.implementation.is_polars():
         counted, start = np.empty(len(column), np.int64), 0
         for days in column.to_native().to_physical().get_chunks():
             np.multiply(days.to_numpy(), np.int64(DAY), out=counted[start : start + len(days)])
             start += len(days)
         return counted
-    return np.ascontiguousarray(column.to_numpy(), "datetime64[us]").view(np.int64)
+    moments = column.to_numpy()
+    if moments.dtype == "datetime64[ns]":
+        return np.floor_divide(moments.view(np.int64), 1000)
+    return np.ascontiguousarray(moments, "datetime64[us]").view(np.int64)
 
 
 def id_names(id_col: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -189,13 +193,11 @@ class Labels:
         a column of groups, which the core calls ``group:NAME``. Several id columns each get their
         own, and one that is also a column of groups appears once.
         """
-        import narwhals as nw
-
         present = [name for name, *_ in table]
         names = {"id": self.id_cols, "time": (self.time_col,), "target": (self.target_col,)}
         taken = {own for name in present for own in names.get(name, ())}
         parts = {f"group:{part.id_col}": part for part in self._parts()}
-        columns = {}
+        columns: dict[str, Any] = {}
         for name, kind, values, labels in table:
             if name in parts:
                 columns[parts[name].id_cols[0]] = parts[name]._column(
@@ -212,13 +214,26 @@ class Labels:
                 for shown in (
                     names.get(name, [f"{own}_" if is_taken else own]) if rename else [name]
                 ):
-                    columns[shown] = (
-                        self._column(kind, values, labels, is_utc)
-                        if own == name
-                        else self._groups(own, values, labels)
-                    )
-        native = {name: column.to_native() for name, column in columns.items()}
-        return nw.from_dict(native, backend=self.backend).to_native()
+                    if own != name:
+                        columns[shown] = self._groups(own, values, labels)
+                    elif kind in ("real", "integer") and self.backend == "pandas":
+                        columns[shown] = values
+                    else:
+                        columns[shown] = self._column(kind, values, labels, is_utc)
+        return self._frame(columns)
+
+    def _frame(self, columns: dict[str, nw.Series[Any] | NDArray[Any]]) -> Any:
+        import narwhals as nw
+
+        native = {
+            name: column if isinstance(column, np.ndarray) else column.to_native()
+            for name, column in columns.items()
+        }
+        if self.backend != "pandas":
+            return nw.from_dict(native, backend=self.backend).to_native()
+        import pandas as pd
+
+        return pd.DataFrame(native)  # Narwhals takes a third of a naive forecast's time here.
 
     def _groups(self, name: str, codes: NDArray[Any], texts: list[str]) -> nw.Series[Any]:
         """A column of groups in its own type, or as text if some group, such as "", has none."""
@@ -249,8 +264,8 @@ class Labels:
         if kind == "text":
             return self._gather(list(labels), nw.String(), values)
         if kind == "series":
-            ids = self._gather(self.native_ids(labels), getattr(nw, self.id_type)(), values)
-            return ids.cast(nw.Categorical) if self.id_is_categorical else ids
+            dtype = getattr(nw, self.id_type)()
+            return self._gather(self.native_ids(labels), dtype, values, self.id_is_categorical)
         column = self._series(values.astype(bool) if kind == "flag" else values)
         has_nan = kind == "real" and self.backend != "pandas" and np.isnan(values).any()
         return column.fill_nan(None) if has_nan else column
@@ -260,7 +275,9 @@ class Labels:
 
         return nw.new_series("", values, dtype, backend=self.backend)
 
-    def _gather(self, labels: list[Any], dtype: Any, codes: NDArray[Any]) -> nw.Series[Any]:
+    def _gather(
+        self, labels: list[Any], dtype: Any, codes: NDArray[Any], is_categorical: bool = False
+    ) -> nw.Series[Any]:
         import narwhals as nw
 
         has_nulls = bool((codes < 0).any())
@@ -270,6 +287,7 @@ class Labels:
             name = str(dtype) if has_nulls and dtype.is_integer() else str(dtype).lower()
             name = "bool" if name == "boolean" and not has_nulls else name
             distinct = pd.Series(labels, dtype=str if dtype == nw.String else name).array
+            distinct = pd.Categorical(distinct) if is_categorical else distinct
             taken: nw.Series[Any] = nw.from_native(
                 pd.Series(distinct.take(codes, allow_fill=has_nulls), copy=False), series_only=True
             )
@@ -277,7 +295,8 @@ class Labels:
         if has_nulls:
             codes = np.where(codes < 0, len(labels), codes)
             labels.append(None)
-        return self._series(labels, dtype)[codes]
+        column = self._series(labels, dtype)
+        return (column.cast(nw.Categorical) if is_categorical else column)[codes]
 
     def _times(self, values: NDArray[Any], is_utc: bool) -> nw.Series[Any]:
         import narwhals as nw
@@ -287,8 +306,11 @@ class Labels:
             return self._series(values, getattr(nw, self.time_type) if fits else None)
         moments = values.view("datetime64[us]")
         if self.time_type == "Date":
-            days = moments.astype("datetime64[D]")
-            return self._series(days.astype(object) if self.backend == "pandas" else days)
+            days = (values // DAY).view("datetime64[D]")
+            if self.backend != "pandas":
+                return self._series(days)
+            rows, codes = number_keys(days.view(np.int64))
+            return self._series(days[rows].astype(object)[codes])
         if self.time_zone is not None and not is_utc:
             moments = self._instants(values).view("datetime64[us]")
         overflows = self.time_unit == "ns" and np.abs(values).max(initial=0) > NANOSECOND_DAYS * DAY

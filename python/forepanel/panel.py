@@ -5,13 +5,15 @@ from __future__ import annotations
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
 from forepanel import _core
+from forepanel._codes import Integers as Integers
+from forepanel._codes import has_nulls, number_cells, number_keys
 from forepanel.adapters.base import naming
 from forepanel.conformal._arrays import Floats, as_floats
 from forepanel.errors import DataError, OptionError
@@ -25,8 +27,6 @@ __all__ = [
     "panel_to_long",
     "quantiles_to_level",
 ]
-
-Integers = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,8 +128,8 @@ def long_to_panel(
     width = matrix.shape[1]
     timestamps = times[-width:]
     if align == "end":
-        parts = np.split(kept, np.cumsum(lengths)[:-1])
-        timestamps = tuple(tuple(times[rank] for rank in part.tolist()) for part in parts)
+        own = iter(np.fromiter(times, object, len(times))[kept].tolist())
+        timestamps = tuple(tuple(islice(own, length)) for length in lengths.tolist())
     return matrix, PanelIndex(ids, width - lengths, lengths, timestamps)
 
 
@@ -208,6 +208,19 @@ def quantiles_to_level(q_lo: float, q_hi: float) -> float:
 
 def _distinct(labels: Any, name: str) -> tuple[tuple[Any, ...], Integers]:
     """The sorted distinct labels, and each label's position among them."""
+    if not isinstance(labels, np.ndarray | Sequence):
+        import narwhals as nw
+
+        column = nw.from_native(labels, series_only=True, pass_through=True)
+        is_plain = isinstance(column, nw.Series) and column.dtype != nw.Object
+        if is_plain and len(column) and not has_nulls(column):  # Its library finds the repeats.
+            rows, codes = number_cells(column)
+            distinct, ranks = _sorted_labels(column[rows].to_native(), name)
+            return distinct, ranks[codes]
+    return _sorted_labels(labels, name)
+
+
+def _sorted_labels(labels: Any, name: str) -> tuple[tuple[Any, ...], Integers]:
     if getattr(getattr(labels, "dtype", None), "time_zone", None):
         labels = labels.to_list()  # Polars would drop the zone on the way to NumPy.
     # NumPy would turn a list of numbers and text into text, and round large integers.
@@ -215,21 +228,22 @@ def _distinct(labels: Any, name: str) -> tuple[tuple[Any, ...], Integers]:
     if array.ndim != 1:
         raise OptionError(f"`{name}` must have one dimension, not shape {array.shape}")
     try:
-        if array.dtype == object:
+        if array.dtype.kind in "iumM":
+            is_time = array.dtype.kind in "mM"
+            rows, codes = number_keys(array.view(np.int64) if is_time else array)
+            # As Python objects, nanosecond times would become integers.
+            distinct = list(array[rows]) if is_time else array[rows].tolist()
+        else:
             items = array.tolist()
             distinct = sorted(set(items))
             position = {label: i for i, label in enumerate(distinct)}
             codes = np.fromiter(map(position.__getitem__, items), np.int64, len(items))
-        else:
-            unique, codes = np.unique(array, return_inverse=True)
-            # As Python objects, nanosecond times would become integers.
-            distinct = list(unique) if array.dtype.kind in "mM" else unique.tolist()
         has_missing = any(label is None or label != label for label in distinct)
     except TypeError as error:
         raise DataError(f"`{name}` must hold labels of one type, none of them missing") from error
     if has_missing:
         raise DataError(f"`{name}` has a missing label; fill it in or drop the row")
-    return tuple(distinct), codes.astype(np.int64, copy=False)
+    return tuple(distinct), codes
 
 
 def _clock_times(times: tuple[Any, ...]) -> tuple[bool, Integers, Integers]:

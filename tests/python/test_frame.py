@@ -233,3 +233,50 @@ def test_a_mistyped_year_does_not_fill_the_panel_with_zeros():
         fp.ForecastFrame.from_frame(df, gaps="zero")
     confirmed = pd.concat([df, series(dates("2042-02-09"), [0.0], name="B")])
     assert next_times(confirmed, 1, gaps="zero")[0] == pd.Timestamp("2042-02-11")
+
+
+def in_backend(df, backend):
+    return {"pandas": df.to_pandas, "polars": df.clone, "pyarrow": df.to_arrow}[backend]()
+
+
+@pytest.mark.parametrize("backend", ["pandas", "polars", "pyarrow"])
+@pytest.mark.parametrize("id_type", [pl.String, pl.Categorical, pl.Int64, pl.UInt8])
+@pytest.mark.parametrize("order", ["by series", "by time", "in halves", "shuffled"])
+def test_long_frames_read_alike_in_any_order(backend, id_type, order):
+    rows = pl.int_range(12 * 200, eager=True)
+    ids = (11 - rows // 200).cast(pl.String)
+    months = pl.date_range(pl.date(2000, 1, 1), pl.date(2016, 8, 1), "1mo", eager=True)
+    df = pl.DataFrame({"unique_id": ids.cast(id_type), "ds": months[rows % 200], "y": rows * 1.0})
+    given = {
+        "by series": df,
+        "by time": df.sort("ds"),
+        "in halves": pl.concat(df.with_columns(k=rows % 200 < 100).partition_by("k")).drop("k"),
+        "shuffled": df.sample(fraction=1, shuffle=True, seed=0),
+    }[order]
+    frame = fp.ForecastFrame.from_frame(in_backend(given, backend))
+    key = int if id_type.is_integer() else str
+    expected = sorted(zip(map(key, ids), df["y"], strict=True))
+    back = frame.to_pandas()
+    assert frame.freq == "MS"
+    assert list(zip(back["unique_id"], back["y"], strict=True)) == expected
+    assert back["ds"].astype(str).tolist() == df["ds"].cast(pl.String).to_list()
+
+
+@pytest.mark.parametrize("backend", ["pandas", "polars", "pyarrow"])
+def test_long_zoned_frames_keep_their_clock(backend):
+    days = pd.date_range("2023-01-01", periods=600, tz="Europe/Berlin")
+    df = pl.from_pandas(pd.DataFrame({"unique_id": np.repeat(["a", "b"], 600), "ds": [*days] * 2}))
+    frame = fp.ForecastFrame.from_frame(in_backend(df.with_columns(y=1.0), backend))
+    assert frame.freq == "D"
+    assert frame.to_pandas()["ds"].tolist() == [*days] * 2
+
+
+def test_a_gap_names_an_id_that_differs_only_in_case():
+    df = pd.DataFrame({"unique_id": ["North"] * 2 + ["NORTH", "North"], "ds": range(4), "y": 1.0})
+    with pytest.raises(fp.DataError, match=r"North has a gap.*if NORTH is the same series"):
+        fp.ForecastFrame.from_frame(df)
+
+
+def test_an_empty_cell_among_objects_is_missing():
+    df = pd.DataFrame({"ds": range(3), "y": pd.Series([4, pd.NA, 8], dtype=object)})
+    assert fp.ForecastFrame.from_frame(df, gaps="missing").n_rows == 2
