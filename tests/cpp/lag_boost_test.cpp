@@ -32,6 +32,18 @@ TEST(LagBoost, UsesTheInstalledTrainerOnlyToFit) {
   EXPECT_TRUE(std::ranges::equal(advanced.mean().flat(), fitted->forecast(3, {}).mean().flat()));
 }
 
+TEST(BoostedTrees, ReadsExponentsAndInfiniteThresholds) {
+  const BoostedTrees trees(
+      read_lightgbm("\nTree=0\nnum_leaves=3\nsplit_feature=0 0\nthreshold=inf -2.5e-01\n"
+                    "decision_type=8 8\nleft_child=1 -1\nright_child=-3 -2\nleaf_value=0.1 1e+20 "
+                    "-3\nend of trees"),
+      1);
+  const std::array rows{-0.25F, 0.0F, static_cast<float>(not_a_number)};
+  std::array<double, 3> out{};
+  trees.predict({rows.data(), {3, 1}}, out);
+  EXPECT_EQ(out, (std::array{0.1, 1e20, -3.0}));
+}
+
 TEST(BoostedTrees, RefusesMalformedTrees) {
   EXPECT_THROW(BoostedTrees({BoostTree()}, 1), Error);
   EXPECT_THROW(BoostedTrees({{{.left = 1, .right = 2}, {}}}, 1), Error);

@@ -140,9 +140,18 @@ def test_threads_change_nothing_on_a_sampled_panel(trainings):
     assert len(trainings[0][0]) == pytest.approx(155_000, rel=0.01)
 
 
+@pytest.mark.parametrize(("n_estimators", "rows"), [(1, 64_000), (2, 81_920)])
+def test_larger_models_learn_from_more_rows(trainings, n_estimators, rows):
+    model = fp.LagBoostForecaster(n_estimators=n_estimators, max_depth=10, threads=1)
+    model.fit(frame_of(weekly(250, 400)))
+    assert len(trainings[0][0]) == pytest.approx(rows, rel=0.01)
+
+
 def fit_many_rows():
     frame = frame_of(weekly(400, 400))
-    fp.LagBoostForecaster(n_estimators=1, rolling_windows=[], threads=2).fit(frame)
+    fp.LagBoostForecaster(n_estimators=1, rolling_windows=[], max_rows=200_000, threads=2).fit(
+        frame
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")

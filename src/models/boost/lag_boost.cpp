@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <memory>
 #include <utility>
 
@@ -15,7 +16,7 @@ namespace {
 using namespace boosting;
 
 /// The trees that only supply held-out errors learn from at most this many rows.
-constexpr std::size_t rows_for_errors = 30'000;
+constexpr std::size_t rows_for_errors = 16'000;
 
 /// From this size on, one training makes good use of all threads. Smaller ones run side by side.
 constexpr std::size_t rows_for_all_threads = 150'000;
@@ -23,6 +24,13 @@ constexpr std::size_t rows_for_all_threads = 150'000;
 constexpr int most_direct_steps = 1000;
 
 using Trained = std::vector<std::optional<BoostedTrees>>;
+
+/// Rows beyond a few dozen for each leaf cost time and teach the trees next to nothing.
+std::size_t row_limit(const LagBoost& config) {
+  if (config.max_rows) return static_cast<std::size_t>(*config.max_rows);
+  const double leaves = std::ldexp(config.n_estimators, config.max_depth);
+  return static_cast<std::size_t>(std::clamp(40 * leaves, 64'000.0, 1'000'000.0));
+}
 
 /// The trees of the leading steps that have some.
 Predictor predictor_of(const Features& features, bool is_recursive,
@@ -71,7 +79,7 @@ FittedPtr LagBoost::fit(const Panel& panel) const {
   const HoldOut hold_out = HoldOut::of(panel, horizon);
   const std::vector<SeriesState> earlier_states = states_after(features, hold_out.earlier);
 
-  const auto most_rows = static_cast<std::size_t>(max_rows);
+  const std::size_t most_rows = row_limit(*this);
   const TrainingSet whole{panel, states, order, most_rows};
   const TrainingSet earlier{hold_out.earlier, earlier_states, order,
                             std::min(most_rows, rows_for_errors)};

@@ -1,9 +1,10 @@
 // LightGBM's saved models: after each line "Tree=k" come lines of "key=number number ...".
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
+#include <locale>
+#include <sstream>
 
 #include "forepanel/core/error.hpp"
 #include "forepanel/models/boost/trees.hpp"
@@ -21,18 +22,24 @@ void require_readable(bool condition) {
   require(condition, "the text is not a LightGBM regression with numeric splits and plain leaves");
 }
 
+/// A stream reads them, as older libc++ has no `from_chars` for floating point.
 template <class T>
 std::vector<T> numbers(std::string_view block, std::string_view key, std::size_t count) {
   const std::size_t start = block.find(concat("\n", key, "="));
   require_readable(start != std::string_view::npos && count <= block.size());
   block.remove_prefix(start + key.size() + 2);
+  std::istringstream line(std::string(block.substr(0, block.find('\n'))));
+  line.imbue(std::locale::classic());
   std::vector<T> values(count);
   for (T& value : values) {
-    if (block.starts_with(' ')) block.remove_prefix(1);
-    const char* const first = std::to_address(block.begin());
-    const auto [end, error] = std::from_chars(first, first + block.size(), value);
-    require_readable(error == std::errc());
-    block.remove_prefix(static_cast<std::size_t>(end - first));
+    // The threshold "inf" parts missing values from all others.
+    if (std::numeric_limits<T>::has_infinity && (line >> std::ws).peek() == 'i') {
+      value = std::numeric_limits<T>::infinity();
+      line.ignore(3);
+    } else {
+      line >> value;
+    }
+    require_readable(!line.fail());
   }
   return values;
 }

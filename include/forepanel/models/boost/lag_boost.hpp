@@ -36,7 +36,7 @@ struct LagBoost {
   int max_depth = 4;
   int min_samples_leaf = 20;
   double min_gain = 1e-8;
-  int max_rows = 1'000'000;
+  std::optional<int> max_rows;
   std::int64_t seed = 0;
   std::optional<int> threads;
 
@@ -67,7 +67,8 @@ struct LagBoost {
     visit("min_samples_leaf", self.min_samples_leaf, at_least(1), "Fewest rows in a leaf.");
     visit("min_gain", self.min_gain, at_least(0), "Least fall in squared error for a split.");
     visit("max_rows", self.max_rows, at_least(100),
-          "A larger panel is sampled to about this size.");
+          "A larger panel is sampled to about this size. Default: 40 rows for each leaf, within "
+          "64,000 to a million.");
     visit("seed", self.seed, at_least(0), "Seed of the samples of rows and of held-out origins.");
     visit("threads", self.threads, between(1, max_threads),
           "Threads to use; results do not depend on it. Default: all.");
