@@ -294,6 +294,8 @@ class KalmanForecaster(Forecaster):
         Steps in one cycle. Default: the usual one for the frequency. Must be at least 1 and at most 1000000.
     seasonal_process_variance : float | None, default None
         Variance of a step of each harmonic. Default: estimated. Must be at least 0.
+    multistep_check : bool, default True
+        Holds the slope fixed if that clearly lowers the errors over a whole season.
     """
     def __init__(
         self,
@@ -302,12 +304,14 @@ class KalmanForecaster(Forecaster):
         observation_variance: float | None = None,
         season_length: int | None = None,
         seasonal_process_variance: float | None = None,
+        multistep_check: bool = True,
     ) -> None: ...
     level_process_variance: float | None
     trend_process_variance: float | None
     observation_variance: float | None
     season_length: int | None
     seasonal_process_variance: float | None
+    multistep_check: bool
 
 class LocalLevelKalmanForecaster(Forecaster):
     """A structural model whose level and season are random walks, with no slope.
@@ -486,8 +490,8 @@ class LagBoostForecaster(Forecaster):
         Fewest rows in a leaf. Must be at least 1.
     min_gain : float, default 1e-08
         Least fall in squared error for a split. Must be at least 0.
-    max_rows : int, default 1000000
-        A larger panel is sampled to about this size. Must be at least 100.
+    max_rows : int | None, default None
+        A larger panel is sampled to about this size. Default: 40 rows for each leaf, within 64,000 to a million. Must be at least 100.
     seed : int, default 0
         Seed of the samples of rows and of held-out origins. Must be at least 0.
     threads : int | None, default None
@@ -510,7 +514,7 @@ class LagBoostForecaster(Forecaster):
         max_depth: int = 4,
         min_samples_leaf: int = 20,
         min_gain: float = 1e-08,
-        max_rows: int = 1000000,
+        max_rows: int | None = None,
         seed: int = 0,
         threads: int | None = None,
     ) -> None: ...
@@ -528,7 +532,7 @@ class LagBoostForecaster(Forecaster):
     max_depth: int
     min_samples_leaf: int
     min_gain: float
-    max_rows: int
+    max_rows: int | None
     seed: int
     threads: int | None
 

@@ -126,6 +126,19 @@ def test_statsmodels_finds_nothing_more_likely(peer):
     assert (peer("statsforecast", compare, series, ours) > -1e-3).all()
 
 
+def test_a_slope_that_follows_a_wave_is_held_fixed():
+    t = np.arange(528)
+    y = 100 + 10 * np.sin(2 * np.pi * t / 24) + 5 * np.sin(2 * np.pi * t / 37)
+    y += np.random.default_rng(0).normal(0, 0.05, len(t))
+    checked, free = (
+        fp.KalmanForecaster(season_length=24, multistep_check=check).fit(frame(y[:-48]))
+        for check in (True, False)
+    )
+    assert checked.summary()[NAMES[2]][0] == 0 < free.summary()[NAMES[2]][0]
+    assert np.abs(checked.forecast(48).mean - y[-48:]).max() < 15
+    assert np.abs(free.forecast(48).mean - y[-48:]).max() > 30
+
+
 def test_one_variance_may_be_fixed():
     y = sample(100, 1)
     free = fp.KalmanForecaster().fit(frame(y)).summary()

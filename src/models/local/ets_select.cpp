@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <utility>
 #include <vector>
 
 #include "forepanel/core/numerics.hpp"
 #include "models/local/ets_estimate.hpp"
 #include "models/local/ets_state.hpp"
+#include "models/local/multistep.hpp"
 
 namespace forepanel {
 namespace {
@@ -95,8 +95,7 @@ EtsEstimate estimate(const EtsEstimator& estimator, const EtsForm& form,
 
 /// The summed absolute errors of forecasts up to `m` steps ahead, from origins at every phase.
 double cycle_error(EtsFilter filter, std::span<const double> y, std::size_t m) {
-  std::size_t stride = 1 + m / 4;
-  while (std::gcd(stride, m) > 1) ++stride;
+  std::size_t stride = origin_stride(m);
   double sum = 0;
   EtsFilter ahead;
   for (; !y.empty(); y = y.subspan(stride)) {
@@ -111,18 +110,13 @@ double cycle_error(EtsFilter filter, std::span<const double> y, std::size_t m) {
   return std::isnan(sum) ? infinity : sum;
 }
 
-/// The likelihood sees only one step ahead. Where no form fits, as with smooth hourly data, it
-/// favours forms that follow the last values and then drift away. This drops those whose errors
-/// over a cycle exceed the best by more than chance would: a mean absolute error over `cycles`
-/// cycles is uncertain by about 0.75 / sqrt(cycles) of itself, and the margin is twice that.
 void drop_drifting(std::vector<Candidate>& candidates, std::span<const double> y, std::size_t m,
                    double cycles) {
   for (Candidate& candidate : candidates)
     candidate.cycle_error = cycle_error(candidate.start, y, m);
   const double least = std::ranges::min(candidates, {}, &Candidate::cycle_error).cycle_error;
-  // Exact fits differ only by rounding.
-  const double limit = least * (1 + 1.5 / std::sqrt(cycles)) + 1e-3 * cycles;
-  std::erase_if(candidates, [&](const Candidate& other) { return other.cycle_error > limit; });
+  std::erase_if(candidates,
+                [&](const Candidate& other) { return drifts(other.cycle_error, least, cycles); });
 }
 
 /// Centres the seasonal states, which changes no forecast, and multiplies the units by `scale`.

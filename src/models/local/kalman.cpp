@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "models/local/local.hpp"
+#include "models/local/multistep.hpp"
 #include "models/local/structural_search.hpp"
 
 namespace forepanel {
@@ -55,7 +56,10 @@ struct KalmanState {
   }
 
   void fitted_values(std::span<const double> values, std::span<double> out) const {
-    StructuralFilter(filter.form(), filter.variances()).start(standardize(values), out);
+    StructuralFilter replay(filter.form(), filter.variances());
+    double variance = 0;
+    replay.start(standardize(values),
+                 [&](std::size_t t) { replay.predict(out.subspan(t, 1), {&variance, 1}); });
     for (double& value : out) value = center + unit * value;
   }
 
@@ -89,8 +93,42 @@ double typical_change(std::span<const double> present) {
   return total > 0 ? total / static_cast<double>(present.size() - 1) : 1;
 }
 
+/// The summed absolute errors of forecasts up to a cycle ahead, after the first two cycles.
+double cycle_error(StructuralForm form, StructuralVariances variances,
+                   std::span<const double> values) {
+  const std::size_t m = form.period;
+  const std::size_t stride = origin_stride(m);
+  StructuralFilter filter(form, variances);
+  std::vector<double> mean(m);
+  std::vector<double> variance(m);
+  double sum = 0;
+  filter.start(values, [&](std::size_t origin) {
+    if (origin < 2 * m || origin % stride != 0) return;
+    filter.predict(mean, variance);
+    for (std::size_t t = origin; t < std::min(origin + m, values.size()); ++t) {
+      if (!std::isnan(values[t])) sum += std::abs(values[t] - mean[t - origin]);
+    }
+  });
+  return sum;
+}
+
+/// `estimate`, or the one with a fixed slope if its own slope makes forecasts drift away.
+StructuralEstimate check_slope(const StructuralEstimate& estimate, StructuralForm form,
+                               StructuralVariances given, std::span<const double> values) {
+  const bool is_only_variance = given.noise == 0 && given.level == 0;
+  if (!std::isnan(given.slope) || estimate.variances.slope == 0 || is_only_variance)
+    return estimate;
+  given.slope = 0;
+  const StructuralEstimate fixed = estimate_variances(form, given, values);
+  const double cycles = static_cast<double>(values.size()) / static_cast<double>(form.period);
+  const bool runs_away = drifts(cycle_error(form, estimate.variances, values),
+                                cycle_error(form, fixed.variances, values), cycles);
+  return runs_away ? fixed : estimate;
+}
+
 /// `given` is NaN where a variance is to be estimated.
-KalmanState fit_series(std::span<const double> y, StructuralForm form, StructuralVariances given) {
+KalmanState fit_series(std::span<const double> y, StructuralForm form, StructuralVariances given,
+                       bool checks_slope) {
   const auto is_present = [](double value) { return !std::isnan(value); };
   std::vector<double> present;
   std::ranges::copy_if(y, std::back_inserter(present), is_present);
@@ -113,14 +151,15 @@ KalmanState fit_series(std::span<const double> y, StructuralForm form, Structura
     *variance = *variance / state.unit / state.unit;
   }
   const std::vector<double> values = state.standardize(y);
-  const StructuralEstimate estimate =
-      estimate_variances(form, given,
-                         {std::ranges::find_if(values, is_present),
-                          std::find_if(values.rbegin(), values.rend(), is_present).base()});
+  const std::span<const double> seen(
+      std::ranges::find_if(values, is_present),
+      std::find_if(values.rbegin(), values.rend(), is_present).base());
+  StructuralEstimate estimate = estimate_variances(form, given, seen);
+  if (checks_slope && form.period > 1) estimate = check_slope(estimate, form, given, seen);
 
   state.filter = StructuralFilter(form, estimate.variances);
   const double vague = std::pow((high - low) / (2 * state.unit), 2);
-  const InnovationSums sums = state.filter.start(values, {});
+  const InnovationSums sums = state.filter.start(values);
   const double factor = estimate.is_relative ? sums.squares / sums.count : 1;
   state.sigma = state.unit * std::sqrt(factor);
   if (!std::isfinite(state.sigma + sums.log_variances + state.filter.level()) || sums.count == 0) {
@@ -138,14 +177,15 @@ KalmanState fit_series(std::span<const double> y, StructuralForm form, Structura
 
 template <class Config>
 FittedPtr fit_structural(const Config& config, const Panel& panel, bool has_slope,
-                         std::optional<double> slope_variance) {
+                         std::optional<double> slope_variance, bool checks_slope) {
   const StructuralForm form{has_slope, panel.calendar().season_or(config.season_length)};
   const StructuralVariances given{config.observation_variance.value_or(not_a_number),
                                   config.level_process_variance.value_or(not_a_number),
                                   slope_variance.value_or(not_a_number),
                                   config.seasonal_process_variance.value_or(not_a_number)};
-  return fit_local(config, panel, 200 * (form.period + 4),
-                   [&](std::span<const double> y) { return fit_series(y, form, given); });
+  return fit_local(config, panel, 200 * (form.period + 4), [&](std::span<const double> y) {
+    return fit_series(y, form, given, checks_slope);
+  });
 }
 
 void require_some_variance(const StructuralOptions& options, std::optional<double> slope_variance) {
@@ -159,7 +199,7 @@ void require_some_variance(const StructuralOptions& options, std::optional<doubl
 void Kalman::check() const { require_some_variance(*this, trend_process_variance); }
 
 FittedPtr Kalman::fit(const Panel& panel) const {
-  return fit_structural(*this, panel, true, trend_process_variance);
+  return fit_structural(*this, panel, true, trend_process_variance, multistep_check);
 }
 
 FittedPtr Kalman::load(Reader& /*global*/, Reader& series) const {
@@ -169,7 +209,7 @@ FittedPtr Kalman::load(Reader& /*global*/, Reader& series) const {
 void LocalLevelKalman::check() const { require_some_variance(*this, 0.0); }
 
 FittedPtr LocalLevelKalman::fit(const Panel& panel) const {
-  return fit_structural(*this, panel, false, 0.0);
+  return fit_structural(*this, panel, false, 0.0, false);
 }
 
 FittedPtr LocalLevelKalman::load(Reader& /*global*/, Reader& series) const {

@@ -113,7 +113,7 @@ bool StructuralFilter::is_intact() const {
 }
 
 InnovationSums StructuralFilter::start(std::span<const double> values,
-                                       std::span<double> forecasts) {
+                                       const std::function<void(std::size_t)>& visit) {
   const std::size_t size = mean_.size();
   const auto period = static_cast<double>(form_.period);
   Matrix diffuse(covariance_.shape(), 0.0);
@@ -133,7 +133,7 @@ InnovationSums StructuralFilter::start(std::span<const double> values,
     const double variance = stepper.measure();
     const double spread = unknown > 0 ? read(diffuse, phase_, reach) : 0;
     const bool is_located = spread < 1e3 * diffuse_tolerance;
-    if (is_located && !forecasts.empty()) forecasts[t] = stepper.forecast();
+    if (is_located && visit) visit(t);
     if (!std::isnan(error) && !is_located) {
       const auto rest = stepper.gain();
       for (std::size_t i = 0; i < size; ++i) {

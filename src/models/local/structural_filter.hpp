@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -54,8 +55,10 @@ class StructuralFilter {
   StructuralFilter() = default;
   StructuralFilter(StructuralForm form, StructuralVariances variances);
 
-  /// Filters the first rows from an exact diffuse start (Koopman 1997). `forecasts` may be empty.
-  InnovationSums start(std::span<const double> values, std::span<double> forecasts);
+  /// Filters the first rows from an exact diffuse start (Koopman 1997). Before each row whose
+  /// forecast is known it calls `visit(row)`, if given, which may call `predict`.
+  InnovationSums start(std::span<const double> values,
+                       const std::function<void(std::size_t)>& visit = {});
 
   /// Ends the start. What it left unknown, such as a phase that is always missing, gets the
   /// variance `vague`.

@@ -57,7 +57,7 @@ StructuralLikelihood::Lanes<InnovationSums> StructuralLikelihood::operator()(
   if (!has_gaps()) return banded(variances);
   Lanes<InnovationSums> sums{};
   for (std::size_t k = 0; k < count; ++k) {
-    sums[k] = StructuralFilter(form_, variances[k]).start(values_, {});
+    sums[k] = StructuralFilter(form_, variances[k]).start(values_);
   }
   return sums;
 }

@@ -39,12 +39,15 @@ struct Kalman : StructuralOptions {
   static constexpr bool is_shared = false;
 
   std::optional<double> trend_process_variance;
+  bool multistep_check = true;
 
   static void options(auto& self, auto&& visit) {
     level_option(self, visit);
     visit("trend_process_variance", self.trend_process_variance, at_least(0),
           "Variance of a step of the slope. Default: estimated.");
     later_options(self, visit);
+    visit("multistep_check", self.multistep_check, any_value(),
+          "Holds the slope fixed if that clearly lowers the errors over a whole season.");
   }
   void check() const;
 
