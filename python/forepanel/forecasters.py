@@ -26,7 +26,8 @@ def list_models() -> list[str]:
 
 def model(name: str, **options: Any) -> Forecaster:
     """The unfitted forecaster called `name`, one of `list_models`."""
-    _core.make_model(name, options)  # The core names the mistake in a name or an option.
+    if name not in CLASSES:
+        _core.make_model(name, {})  # The core names the mistake.
     return CLASSES[name](**options)
 
 
