@@ -20,7 +20,7 @@ def noise(n, sd=1.0):
     return np.random.default_rng(0).normal(0, sd, n)
 
 
-def test_it_is_a_ridge_regression_with_its_errors_and_future_bends():
+def test_it_is_a_ridge_regression_with_its_errors_wander_and_future_bends():
     t = np.arange(130)
     y = (0.2 * t - 0.5 * np.maximum(t - 50, 0) + 3 * np.sin(2 * np.pi * t / 7) + noise(130))[:100]
     y[[5, 60]] = np.nan
@@ -41,12 +41,25 @@ def test_it_is_a_ridge_regression_with_its_errors_and_future_bends():
 
     variance = np.sum((y - past @ beta) ** 2) / (98 - np.trace(inverse @ past.T @ past))
     of_fit = variance * (np.eye(30) + future @ inverse @ future.T)
-    of_bends = 12 * 2 * np.abs(beta[2:14]).mean() ** 2 * (at[100:] - 1) ** 3 / 3
+    departures = y - past[:, 14:] @ beta[14:] - past[:, :2] @ beta[:2]
+    far = np.var(departures[19:] - departures[:-19]) / (1 - 19 / 98)
+    wander, ahead = (far - np.var(np.diff(departures))) * 98 / 18, at[100:] - 1
+    of_fit += wander * (0.03 + np.minimum.outer(ahead, ahead) + 3 * np.outer(ahead, ahead))
+    of_bends = 12 * 2 * np.abs(beta[2:14]).mean() ** 2 * ahead**3 / 3
     draws = forecast.draws(40_000)[0]
     np.testing.assert_allclose(draws.var(axis=1), np.diag(of_fit) + of_bends, rtol=0.05)
     assert draws[:3].sum(axis=0).var() == pytest.approx(of_fit[:3, :3].sum(), rel=0.05)
     below = (draws[..., None] < forecast.quantiles([0.05, 0.7])[0][:, None]).mean(axis=1)
     np.testing.assert_allclose(below, np.broadcast_to([0.05, 0.7], below.shape), atol=0.02)
+
+
+@pytest.mark.parametrize("walk", [0, 0.3, 10])
+def test_intervals_cover_series_that_wander(walk):
+    noises, steps = np.random.default_rng(0).normal(size=(2, 500, 112))
+    y = noises + walk * steps.cumsum(axis=1)
+    df = pd.concat(frame(row[:100]).assign(unique_id=f"s{i:03}") for i, row in enumerate(y))
+    low, high = np.moveaxis(Model().fit(df).forecast(12).quantiles([0.1, 0.9]), -1, 0)
+    assert np.mean((low < y[:, 100:]) & (y[:, 100:] < high)) == pytest.approx(0.8, abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -121,6 +134,11 @@ def test_a_holiday_that_was_never_seen_adds_neither_effect_nor_spread():
         for holidays in (None, [{"holiday": "fair", "ds": "2021-03-03"}])
     )
     np.testing.assert_allclose(marked, plain)
+
+
+def test_a_model_made_by_name_takes_a_frame_of_holidays():
+    holidays = pd.DataFrame({"holiday": ["fair"], "ds": pd.to_datetime(["2021-03-03"])})
+    assert fp.model("piecewise_linear", holidays=holidays).holidays[0]["ds"] == "2021-03-03"
 
 
 def test_advancing_keeps_the_curve_and_units_do_not_matter():

@@ -104,6 +104,20 @@ double gather(const SeriesRows& series, const Features& features, std::size_t co
   return unit;
 }
 
+/// What each row would leave unexplained if the trend had no bends.
+std::vector<double> departures_of(const TrendRegression& regression, const TrendRows& rows) {
+  const std::size_t n_straight = std::min<std::size_t>(regression.n_trend, 2);
+  std::vector<double> departures = rows.targets;
+  for (std::size_t t = 0; t < departures.size(); ++t) {
+    const auto x = rows.features[t];
+    const TrendRegression::Sums sums = regression.sums(x);
+    const double straight = dot_product(x.first(n_straight), regression.coefficients);
+    departures[t] +=
+        regression.link(sums.line) - regression.link(straight) - regression.value(sums);
+  }
+  return departures;
+}
+
 PiecewiseState fit_series(const Config& config, const HolidayTable& holidays, SeriesRows series) {
   const auto& [panel, i] = series;
   const auto values = series.values();
@@ -141,6 +155,7 @@ PiecewiseState fit_series(const Config& config, const HolidayTable& holidays, Se
       .is_multiplicative = config.component_mode == ComponentOptions::Mode::multiplicative};
   state.regression.fit(rows, penalties_of(config, features),
                        config.fit_loss == Config::Loss::huber ? config.huber_delta : 0);
+  state.wander = Wander::of(departures_of(state.regression, rows));
   return state;
 }
 

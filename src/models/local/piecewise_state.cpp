@@ -23,18 +23,18 @@ struct BendProcess {
   }
 
   struct Path {
-    double next = 1;  ///< The position of the coming bend.
+    double next = 0;  ///< The time of the coming bend.
     double slope = 0;
     double intercept = 0;
   };
 
   [[nodiscard]] Path start(Random& random) const {
-    return {.next = size > 0 ? 1 - std::log(random.uniform()) / rate : infinity};
+    return {.next = size > 0 ? -std::log(random.uniform()) / rate : infinity};
   }
 
-  /// What the bends add to the trend's line at `position`, which must not fall between calls.
-  double shift(Path& path, double position, Random& random) const {
-    for (int n_bends = 0; path.next < position; ++n_bends) {
+  /// What the bends add to the trend's line at `time`, which must not fall between calls.
+  double shift(Path& path, double time, Random& random) const {
+    for (int n_bends = 0; path.next < time; ++n_bends) {
       require_intact(n_bends < 1'000'000);  // No fit bends so often within one step.
       const double signed_uniform = 2 * random.uniform() - 1;
       const double bend = std::copysign(size * std::log(std::abs(signed_uniform)), signed_uniform);
@@ -42,7 +42,7 @@ struct BendProcess {
       path.intercept -= bend * path.next;
       path.next -= std::log(random.uniform()) / rate;
     }
-    return path.intercept + path.slope * position;
+    return path.intercept + path.slope * time;
   }
 };
 
@@ -67,7 +67,7 @@ void PiecewiseState::look_ahead(const Future& future, std::size_t series, std::s
   ahead = {.loadings = Array<double, 2>::uninitialized({horizon, features.size()})};
   for (std::size_t h = 0; h < horizon; ++h) {
     const auto x = ahead.loadings[h];
-    ahead.positions.push_back(features.row(inputs, recent.n_recent + h, x));
+    ahead.times.push_back(features.row(inputs, recent.n_recent + h, x) - 1);
     ahead.sums.push_back(regression.sums(x));
     regression.linearize(x);
     regression.whiten(x);
@@ -78,7 +78,9 @@ void PiecewiseState::predict(std::span<double> mean, std::span<double> sd) const
   for (std::size_t h = 0; h < mean.size(); ++h) {
     const auto loadings = ahead.loadings[h];
     mean[h] = unit * regression.value(ahead.sums[h]);
-    sd[h] = unit * regression.sigma * std::sqrt(1 + dot_product(loadings, loadings));
+    const double of_fit =
+        regression.sigma * regression.sigma * (1 + dot_product(loadings, loadings));
+    sd[h] = unit * std::sqrt(of_fit + wander.variance_at(ahead.times[h]));
   }
 }
 
@@ -92,10 +94,12 @@ void PiecewiseState::simulate(Random& random, std::span<double> path) const {
   BendProcess::Path bent = bends.start(random);
   for (std::size_t h = 0; h < path.size(); ++h) {
     const auto [line, terms] = ahead.sums[h];
-    const double shift = bends.shift(bent, ahead.positions[h], random);
+    const double shift = bends.shift(bent, ahead.times[h], random);
     const double error = dot_product(errors, ahead.loadings[h]) + random.normal();
-    path[h] = unit * (regression.value({line + shift, terms}) + regression.sigma * error);
+    path[h] = regression.value({line + shift, terms}) + regression.sigma * error;
   }
+  wander.add_path(random, ahead.times, path);
+  for (double& value : path) value *= unit;
 }
 
 void PiecewiseState::each_mixture(
@@ -108,7 +112,7 @@ void PiecewiseState::each_mixture(
   for (std::size_t h = 0; h < normal.sd.size(); ++h) {
     const auto [line, terms] = ahead.sums[h];
     for (std::size_t k = 0; k < paths.size(); ++k) {
-      const double shift = bends.shift(paths[k], ahead.positions[h], random);
+      const double shift = bends.shift(paths[k], ahead.times[h], random);
       means[2 * k] = unit * regression.value({line + shift, terms});
       means[2 * k + 1] = unit * regression.value({line - shift, terms});
     }

@@ -6,6 +6,7 @@
 #include "models/local/normal_mixture.hpp"
 #include "models/local/state.hpp"
 #include "models/local/trend_regression.hpp"
+#include "models/local/wander.hpp"
 
 namespace forepanel {
 
@@ -14,11 +15,12 @@ struct PiecewiseState {
   Features::Basis basis;
   ComponentState recent;  ///< Of which only the clock and the covariates are used.
   TrendRegression regression;
+  Wander wander;
   double unit = 1;  ///< What the regression's targets were divided by.
 
   /// The steps to forecast, after `look_ahead`.
   struct Ahead {
-    std::vector<double> positions;            ///< (step), in the trend
+    std::vector<double> times;                ///< (step), in training periods from its end
     std::vector<TrendRegression::Sums> sums;  ///< (step)
     Array<double, 2> loadings;                ///< (step, feature), of the coefficients' errors
   } ahead;
@@ -27,6 +29,7 @@ struct PiecewiseState {
     visit("basis", self.basis);
     visit("recent", self.recent);
     visit("regression", self.regression);
+    visit("wander", self.wander);
     visit("unit", self.unit);
   }
 
