@@ -76,7 +76,9 @@ Numbers sizes_of(const Numbers& changes) {
   return sizes;
 }
 
-bool is_sparse(const Numbers& values) { return sizes_of(changes_of(values)).size() < few_changes; }
+bool has_few_changes(const Numbers& values) {
+  return sizes_of(changes_of(values)).size() < few_changes;
+}
 
 void remove_line(Numbers& values) {
   const auto n = static_cast<double>(values.size());
@@ -95,7 +97,7 @@ Numbers cleaned(Numbers values) {
   if (low == high) return {};
   for (double& value : values) value /= std::max(-low, high);
   // Logarithms would bend a straight line, and give every row a change.
-  if (low > resolution * high && !is_sparse(values)) {
+  if (low > resolution * high && !has_few_changes(values)) {
     for (double& value : values) value = std::log(value);
   }
   const Numbers changes = changes_of(values);
@@ -277,7 +279,7 @@ bool Periodicity::add(std::span<const double> values) {
   if (known.empty()) return false;
 
   const Errors errors(known, rows);
-  const double least_cycles = is_sparse(known) ? cycles_for_few : 0;
+  const double least_cycles = has_few_changes(known) ? cycles_for_few : 0;
   std::vector<Fit> fits(candidates_.back().period + 1);
   for (const Candidate& candidate : candidates_) {
     const double cycles = static_cast<double>(known.size()) / static_cast<double>(candidate.period);

@@ -4,17 +4,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "forepanel/core/least_squares.hpp"
 #include "forepanel/core/numerics.hpp"
 
 namespace forepanel {
 namespace {
-
-double lagged_product(std::span<const double> x, std::size_t lag) {
-  double sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (std::size_t t = lag; t < x.size(); ++t) sum += x[t] * x[t - lag];
-  return sum;
-}
 
 /// The mean departure at each phase from a centred moving average of one cycle.
 std::vector<double> decompose(std::span<const double> y, std::size_t m, bool is_multiplicative) {
@@ -46,13 +40,16 @@ bool is_seasonal(std::span<const double> y, std::size_t m) {
   std::vector<double> centred(y.size());
   std::ranges::transform(y, centred.begin(), [mean](double value) { return value - mean; });
   if (std::ranges::adjacent_find(y, std::not_equal_to()) == y.end()) return false;
-  const double variance = lagged_product(centred, 0);
-  const double seasonal = lagged_product(centred, m) / variance;
+  const double variance = dot_product(centred, centred);
+  const auto correlation = [&](std::size_t lag) {
+    return dot_product(std::span(centred).subspan(lag), centred) / variance;
+  };
+  const double seasonal = correlation(m);
   // Each shorter lag raises the bar, so the test can fail early.
   const double limit = seasonal * seasonal * static_cast<double>(y.size()) / (1.645 * 1.645);
   double bar = 1;
   for (std::size_t lag = 1; lag < m && bar < limit; ++lag) {
-    const double r = lagged_product(centred, lag) / variance;
+    const double r = correlation(lag);
     bar += 2 * r * r;
   }
   return bar < limit;

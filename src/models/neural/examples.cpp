@@ -1,10 +1,9 @@
 #include "models/neural/examples.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 
 #include "forepanel/core/parallel.hpp"
+#include "forepanel/models/components/components.hpp"
 
 namespace forepanel::neural {
 namespace {
@@ -80,7 +79,7 @@ void Examples::weigh_rows(bool ramp) {
     const std::span<const double> given = panel_.weights(i);
     for (std::size_t row = 0; row < panel_.length(i); ++row) {
       double weight = given.empty() ? 1 : given[row] / heaviest;
-      if (ramp) weight *= 0.75 + 0.25 * std::cos(std::numbers::pi * age(i, row) / oldest);
+      if (ramp) weight *= recency_weight(1 - age(i, row) / oldest);
       weights_[offsets_[i] + row] = static_cast<float>(weight);
       sum += weight;
     }

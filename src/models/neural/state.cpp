@@ -7,6 +7,7 @@
 
 #include "forepanel/core/archive.hpp"
 #include "forepanel/core/parallel.hpp"
+#include "models/cleaning.hpp"
 
 namespace forepanel::neural {
 namespace {
@@ -15,10 +16,6 @@ namespace {
 /// the cycle before them.
 std::size_t rows_at_once(const Encoder& encoder) {
   return std::max<std::size_t>(encoder.memory() - encoder.season, 1);
-}
-
-void keep_last(std::vector<double>& values, std::size_t count) {
-  values.erase(values.begin(), values.end() - std::ssize(last_of(values, count)));
 }
 
 /// Turns `totals` into `values` less them.

@@ -105,8 +105,7 @@ struct NeuralPanel {
   }
 
   /// @throws Error as `ComponentOptions::check`. The back end may be missing here, so that any
-  /// saved
-  ///   model loads; fitting and forecasting require it.
+  ///   saved model loads; fitting and forecasting require it.
   void check() const;
 
   [[nodiscard]] std::string backend_name() const;
