@@ -54,9 +54,9 @@ void bind_parts(nb::module_& m) {
 
   nb::class_<Digest>(m, "Digest")
       .def(nb::init<const Run&>(), nb::call_guard<Work>())
-      .def("add", &Digest::add)
-      .def("save", &Digest::save)
-      .def_static("load", &Digest::load);
+      .def("add", &Digest::add, nb::call_guard<Work>())
+      .def("save", &Digest::save, nb::call_guard<Work>())
+      .def_static("load", &Digest::load, nb::call_guard<Work>());
 
   m.def("write_atomically", [](const std::filesystem::path& path, const nb::bytes& data) {
     const std::string_view bytes(data.c_str(), data.size());

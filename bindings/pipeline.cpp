@@ -57,7 +57,7 @@ void bind_pipeline(nb::module_& m) {
       .def("leaderboard", converted<&Run::leaderboard>)
       .def("totals", converted<&Run::totals>)
       .def("weights", converted<&Run::weights>)
-      .def("scores", converted<&Run::scores, ScoresBy>)
+      .def("scores", converted<&Run::scores, ScoresBy, bool>, "rows"_a, "is_pooled"_a = false)
       .def("backtests", converted<&Run::backtests>)
       .def("notes", converted<&Run::notes>)
       .def("summary", converted<&Run::summary>);

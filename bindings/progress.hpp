@@ -6,9 +6,10 @@ namespace forepanel::bindings {
 
 /// Reports to a Python callable or None, which the caller keeps alive.
 inline Monitor::Progress progress_to(nb::handle progress) {
+  if (progress.is_none()) return {};
   return [progress](std::string_view stage, double fraction) {
     const nb::gil_scoped_acquire acquire;
-    if (!progress.is_none()) progress(stage, fraction);
+    progress(stage, fraction);
   };
 }
 

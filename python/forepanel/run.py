@@ -189,7 +189,7 @@ class Run(Saveable):
         page = render(self)
         if path is None:
             return page
-        Path(path).write_bytes(page.encode())
+        _core.write_atomically(Path(path), page.encode())
         return None
 
     def _repr_html_(self) -> str:

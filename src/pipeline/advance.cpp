@@ -12,18 +12,28 @@ namespace {
 
 /// Late rows may need a lesson that is a few updates old.
 constexpr std::size_t lessons_kept = 6;
-/// With a long horizon and frequent updates, only so many issued forecasts stay open.
-constexpr std::size_t most_open = 13;
+/// With a long horizon and frequent updates, a series' open forecasts await only so many steps,
+/// unless they are few. That follows every forecast of up to 70 steps to its end.
+constexpr std::size_t most_open_steps = 2500;
+constexpr std::size_t least_open = 13;
 constexpr std::size_t newest_kept_open = 4;
 
-/// Closes the open forecasts that lie nearest their neighbours, so that all steps stay scored.
-void thin(std::vector<OpenForecast>& open) {
-  while (open.size() > most_open) {
+/// Frees the steps that have met their outcomes. If too many are left, it closes the forecasts that
+/// lie nearest their neighbours, so that all steps stay scored.
+void thin(Track& track) {
+  std::vector<OpenForecast>& open = track.open;
+  std::size_t n_steps = 0;
+  for (OpenForecast& one : open) {
+    one.forget_before(track.n_seen);
+    n_steps += one.told.extent(0);
+  }
+  while (open.size() > least_open && n_steps > most_open_steps) {
     const auto span = [&](std::size_t k) { return open[k + 1].origin - open[k - 1].origin; };
     std::size_t nearest = 1;
     for (std::size_t k = 2; k < open.size() - newest_kept_open; ++k) {
       if (span(k) < span(nearest)) nearest = k;
     }
+    n_steps -= open[nearest].told.extent(0);
     open.erase(open.begin() + static_cast<std::ptrdiff_t>(nearest));
   }
 }
@@ -58,7 +68,7 @@ Tally advance_with(Block& block, const Job& job, const Advance& advance, const R
     appointments[i].push_back({panel.length(i), job.clock, Source::issued, now.of(i)});
   }
   Tally tally = run(share, appointments, wanted);
-  for (const std::size_t i : wanted) thin(block.tracks[i].open);
+  for (const std::size_t i : wanted) thin(block.tracks[i]);
   block.conclude(wanted, std::move(now), panel, job);
   return tally;
 }

@@ -65,6 +65,11 @@ void note_missed_cutoffs(const Panel& panel, const Plan& plan, Notes& notes) {
 void note_bounds(const Track& track, const Panel& panel, std::size_t series, const Job& job,
                  Notes& notes) {
   const OpenForecast& latest = track.open.back();
+  if (latest.is_all_zero && std::ranges::max(latest.told.flat()) > 0) {
+    notes.push_back({panel.id(series), "panel_bounds",
+                     "It has only ever been zero: its bounds show how other such series began."});
+    return;
+  }
   if (latest.reaches(0, OpenForecast::corrected) == 0) return;  // There is nothing to calibrate.
   const Lesson& lesson = lesson_at(job.lessons, moment_after(panel, series, latest.origin));
   if (lesson.widths_of(static_cast<Subject>(latest.kind)).n_errors < enough_pooled_errors) {
@@ -117,7 +122,6 @@ struct BlockRecord {
 
   static void fields(auto& self, auto&& visit) {
     visit("positions", self.block.positions);
-    visit("tracks", self.block.tracks);
     visit("backtest_notes", self.block.backtest_notes);
     visit("notes", self.block.notes);
   }
@@ -216,6 +220,7 @@ Census Block::census(const Share& share, const Job& job) const {
 
 void Block::save(Writer& writer) const {
   writer.write(BlockRecord<const Block&>{*this});
+  save_tracks(tracks, writer);
   forecasters.save(writer);
 }
 
@@ -223,6 +228,7 @@ Block Block::load(Reader& reader, const Job& job, const Panel& history) {
   Block block;
   BlockRecord<Block&> record{block};
   reader.read(record);
+  block.tracks = load_tracks(reader);
   require_intact(block.positions.size() == block.tracks.size());
   const Terms terms = job.terms();
   for (std::size_t k = 0; k < block.tracks.size(); ++k) {

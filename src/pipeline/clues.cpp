@@ -122,6 +122,7 @@ Clues Clues::of(std::span<const double> history, int season_length) {
     highest = y > highest ? y : highest;
   }
   clues.was_negative = lowest < 0;
+  clues.is_all_zero = lowest == 0 && highest == 0;
   if (lowest == highest && count > convincing_repeats) clues.constant = lowest;
 
   const auto season = static_cast<std::size_t>(season_length);

@@ -22,6 +22,7 @@ inline constexpr std::size_t n_series_kinds = 2;
 struct Clues {
   SeriesKind kind = SeriesKind::dense;
   bool was_negative = false;
+  bool is_all_zero = false;
   std::optional<double> constant;  ///< Its value, if many rows never showed another.
 
   /// The mean error of seasonal naive, or of naive until a cycle has passed; 0 if there is none.

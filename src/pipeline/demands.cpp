@@ -12,7 +12,6 @@ namespace {
 /// What a row counts for against the next.
 constexpr double decay = 0.9;
 /// The spread of sizes starts out with so many demands of a usual one.
-constexpr double usual_spread = 0.6;
 constexpr double spread_prior = 3;
 /// A lognormal whose mean exceeds that of the demands by more than this does not describe them.
 constexpr double largest_overshoot = 2;
@@ -54,6 +53,11 @@ void discount_traces(std::span<const double> rows, double count, Demands& demand
 }
 
 }  // namespace
+
+double demand_exceeded_by(double share, double centre, double spread, bool is_count) {
+  const double size = std::exp(centre - spread * normal_quantile(share));
+  return is_count ? std::max(std::nearbyint(size), 1.0) : size;
+}
 
 Demands Demands::of(std::span<const double> rows) {
   Demands demands{.is_count = true};
@@ -108,8 +112,7 @@ double Demands::outcome_of(double error, double mean) const {
   const double tail = std::max((1 - t / std::sqrt(2 + t * t)) / 2, least_tail);
   const double any = chance_at(mean);
   if (!(tail < any)) return 0;
-  const double value = std::exp(log_size(*this, mean, any) - spread * normal_quantile(tail / any));
-  return is_count ? std::max(std::nearbyint(value), 1.0) : value;
+  return demand_exceeded_by(tail / any, log_size(*this, mean, any), spread, is_count);
 }
 
 }  // namespace forepanel

@@ -10,6 +10,12 @@
 
 namespace forepanel {
 
+/// The deviation of the logarithms of demands, where little is known of them.
+inline constexpr double usual_spread = 0.6;
+
+/// The size that a `share` of demands exceed, if their logarithms are normal about `centre`.
+[[nodiscard]] double demand_exceeded_by(double share, double centre, double spread, bool is_count);
+
 struct Demands {
   double level = 0;   ///< The recent mean, since the first demand.
   double chance = 0;  ///< The recent share of rows with a demand, likewise.

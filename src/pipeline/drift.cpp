@@ -29,7 +29,7 @@ std::vector<Marks> stretches_of(const Tally& tally, Source source) {
   return stretches;
 }
 
-long percent(double share) { return std::lround(100 * std::abs(share)); }
+std::int64_t percent(double share) { return std::llround(100 * std::abs(share)); }
 
 }  // namespace
 

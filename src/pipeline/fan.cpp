@@ -37,8 +37,9 @@ void Fan::quantiles(std::span<const double> scores, View<double, 2> out) const {
     widths->multiples(h, scores, row);
     for (std::size_t k = 0; k < scores.size(); ++k) {
       const double reach = row[k] < 0 ? step.below : step.above;
-      double value = demands ? demands->outcome_of(row[k] * step.correction, step.mean)
-                             : floored(step.median + row[k] * reach, has_floor);
+      double value = launches != nullptr ? launches->quantile(h, scores[k])
+                     : demands           ? demands->outcome_of(row[k] * step.correction, step.mean)
+                                         : floored(step.median + row[k] * reach, has_floor);
       if (scores[k] <= 0) value = std::min(value, step.median);
       row[k] = scores[k] >= 0 ? std::max(value, step.median) : value;
     }

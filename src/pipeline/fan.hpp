@@ -8,6 +8,7 @@
 
 #include "forepanel/panel/forecast.hpp"
 #include "pipeline/demands.hpp"
+#include "pipeline/launches.hpp"
 #include "pipeline/widths.hpp"
 
 namespace forepanel {
@@ -27,8 +28,9 @@ struct Fan {
   };
 
   const Widths* widths = nullptr;
-  bool has_floor = false;          ///< Nothing is below 0.
-  std::optional<Demands> demands;  ///< Of a sparse series, whose reaches only serve totals.
+  bool has_floor = false;              ///< Nothing is below 0.
+  std::optional<Demands> demands;      ///< Of a sparse series, whose reaches only serve totals.
+  const Launches* launches = nullptr;  ///< Of an all-zero series, in place of all the above.
   std::vector<Step> steps;
 
   /// Fills `out` (step, level) at ascending standard normal `scores`. The median lies between the
@@ -36,7 +38,7 @@ struct Fan {
   void quantiles(std::span<const double> scores, View<double, 2> out) const;
 };
 
-/// The forecast with a row for each of `fans`, which have one length. It borrows their widths.
+/// The forecast with a row for each of `fans`, which have one length. It borrows their lessons.
 [[nodiscard]] Forecast forecast_of(std::vector<std::uint64_t> keys, std::vector<Fan> fans);
 
 /// The standard normal quantiles of the bounds of central intervals, given in percent; ascending.

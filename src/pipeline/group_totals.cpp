@@ -126,6 +126,7 @@ class GroupReplay {
 
 std::vector<GroupTotal> group_totals(const Census& census, const Tally& tally, Time clock,
                                      const Terms& terms) {
+  if (census.groups.empty()) return {};
   GroupReplay past(tally, clock, terms);
   past.step_errors.trim();
   past.lead_errors.trim();

@@ -9,33 +9,25 @@
 
 #include "forepanel/core/array.hpp"
 #include "forepanel/panel/origins.hpp"
+#include "pipeline/id_order.hpp"
 
 namespace forepanel {
 namespace {
 
-/// The ids of all layers. Front ends sort ids as text or as numbers, and that order is kept.
 std::vector<std::string> united_ids(std::span<const Rows> layers) {
   std::vector<std::string> ids;
+  std::vector<std::span<const std::string>> lists;
   std::unordered_set<std::string_view> seen;
   for (const Rows& layer : layers) {
+    lists.emplace_back(layer.ids);
     for (const std::string& id : layer.ids) {
       if (seen.insert(id).second) ids.push_back(id);
     }
   }
-  const auto as_numbers = [](const std::string& a, const std::string& b) {
-    return std::pair<std::size_t, const std::string&>(a.size(), a) <
-           std::pair<std::size_t, const std::string&>(b.size(), b);
-  };
-  const auto keeps_order = [&](const auto& before) {
-    return std::ranges::all_of(
-        layers, [&](const Rows& layer) { return std::ranges::is_sorted(layer.ids, before); });
-  };
-  if (keeps_order(std::less())) {
-    std::ranges::sort(ids);
-  } else if (keeps_order(as_numbers)) {
-    std::ranges::sort(ids, as_numbers);
-  }
-  return ids;
+  std::vector<std::string> united;
+  united.reserve(ids.size());
+  for (const std::size_t i : in_id_order(ids, lists)) united.push_back(std::move(ids[i]));
+  return united;
 }
 
 /// A row of one layer.

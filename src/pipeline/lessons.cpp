@@ -12,21 +12,23 @@ bool Lesson::is_intact(std::size_t n_models) const {
 }
 
 Evidence Evidence::none(std::size_t n_models) {
-  return {PanelLosses::none(n_models), std::vector<ErrorPool>(n_subjects)};
+  return {PanelLosses::none(n_models), std::vector<ErrorPool>(n_subjects), {}};
 }
 
 void Evidence::add(const Evidence& other) {
   losses.add(other.losses);
+  launches.add(other.launches);
   for (std::size_t k = 0; k < n_subjects; ++k) pools[k].add(other.pools[k]);
 }
 
 void Evidence::pass_steps(double steps, const RecentErrors::Pace& pace) {
   losses.pass_periods(steps / pace.period);
+  launches.fade(ErrorPool::decay_over(steps, pace));
   for (ErrorPool& pool : pools) pool.pass_steps(steps, pace);
 }
 
 Lesson Evidence::teach(Time moment, std::size_t horizon) {
-  Lesson lesson{moment, losses.weights(), std::vector<Widths>(n_subjects)};
+  Lesson lesson{moment, losses.weights(), std::vector<Widths>(n_subjects), launches};
   parallel_for(n_subjects, [&](std::size_t k) {
     const auto subject = static_cast<Subject>(k);
     pools[k].trim();

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "forepanel/panel/calendar.hpp"
+#include "pipeline/launches.hpp"
 #include "pipeline/weights.hpp"
 #include "pipeline/widths.hpp"
 
@@ -14,6 +15,7 @@ struct Lesson {
   Time moment = 0;
   Array<double, 3> weights;    ///< (kind, point, model)
   std::vector<Widths> widths;  ///< (subject)
+  Launches launches;
 
   [[nodiscard]] const Widths& widths_of(Subject subject) const {
     return widths[static_cast<std::size_t>(subject)];
@@ -25,6 +27,7 @@ struct Lesson {
     visit("moment", self.moment);
     visit("weights", self.weights);
     visit("widths", self.widths);
+    visit("launches", self.launches);
   }
 };
 
@@ -32,6 +35,7 @@ struct Lesson {
 struct Evidence {
   PanelLosses losses;
   std::vector<ErrorPool> pools;  ///< (subject)
+  Launches launches;
 
   [[nodiscard]] static Evidence none(std::size_t n_models);
 
@@ -50,6 +54,7 @@ struct Evidence {
   static void fields(auto& self, auto&& visit) {
     visit("losses", self.losses);
     visit("pools", self.pools);
+    visit("launches", self.launches);
   }
 };
 

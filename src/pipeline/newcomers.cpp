@@ -4,12 +4,10 @@
 #include "pipeline/newcomers.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <functional>
 #include <iterator>
 #include <numeric>
-#include <optional>
 #include <ranges>
 #include <unordered_set>
 #include <utility>
@@ -95,9 +93,38 @@ std::vector<const OpenForecast*> current_forecasts(const RunState& run) {
   return current.empty() ? all : current;
 }
 
-void forecast_pooled(const RunState& run, Newcomers& pooled) {
+std::vector<std::string> listed_ids(const Rows& future, const Job& job) {
+  if (future.values.empty()) return future.ids;
+  const auto times = job.calendar.is_utc ? future.instants : future.times;
+  std::vector<char> is_ahead(future.ids.size());
+  for (std::size_t row = 0; row < times.size(); ++row) {
+    if (times[row] > job.last) is_ahead.at(static_cast<std::size_t>(future.series[row])) = 1;
+  }
+  std::vector<std::string> ids;
+  for (std::size_t i = 0; i < is_ahead.size(); ++i) {
+    if (is_ahead[i] != 0) ids.push_back(future.ids[i]);
+  }
+  return ids;
+}
+
+}  // namespace
+
+void Newcomers::add_notes(Notes& notes) const {
+  for (const std::string& id : ids) {
+    notes.push_back(
+        {id, "no_history", concat("It has no history, so it is forecast from ", basis, ".")});
+  }
+}
+
+bool Newcomers::is_intact(const Terms& terms) const {
+  return ids.empty() || (told.shape() == Shape<2>{terms.horizon, n_points + terms.scores.size()} &&
+                         total.size() == (terms.total_steps > 0 ? 1 + terms.scores.size() : 0));
+}
+
+Newcomers pooled_forecast(const RunState& run) {
   const Terms terms = run.job.terms();
   const std::vector<double> levels = interval_quantiles(run.job.options.level);
+  Newcomers pooled;
   pooled.told = {{terms.horizon, n_points + levels.size()}, 0};
   pooled.total.resize(terms.total_steps > 0 ? 1 + levels.size() : 0);
   // `step(donor, h, k)` and `total(donor, k)` are the cells of one series.
@@ -118,7 +145,7 @@ void forecast_pooled(const RunState& run, Newcomers& pooled) {
           return std::accumulate(steps.begin(), steps.end(), 0.0);
         });
     pooled.basis = concat("the first steps of ", launches.size(), " series that began late");
-    return;
+    return pooled;
   }
   const std::vector<const OpenForecast*> donors = current_forecasts(run);
   pool_all(
@@ -126,51 +153,6 @@ void forecast_pooled(const RunState& run, Newcomers& pooled) {
       [&](std::size_t donor, std::size_t h, std::size_t k) { return donors[donor]->told(h, k); },
       [&](std::size_t donor, std::size_t k) { return donors[donor]->total[k]; });
   pooled.basis = concat("the forecasts of ", donors.size(), " other series");
-}
-
-std::vector<std::string> listed_ids(const Rows& future, const Job& job) {
-  if (future.values.empty()) return future.ids;
-  const auto times = job.calendar.is_utc ? future.instants : future.times;
-  std::vector<char> is_ahead(future.ids.size());
-  for (std::size_t row = 0; row < times.size(); ++row) {
-    if (times[row] > job.last) is_ahead.at(static_cast<std::size_t>(future.series[row])) = 1;
-  }
-  std::vector<std::string> ids;
-  for (std::size_t i = 0; i < is_ahead.size(); ++i) {
-    if (is_ahead[i] != 0) ids.push_back(future.ids[i]);
-  }
-  return ids;
-}
-
-/// Long integers need all 64 bits, which a long double holds on most machines.
-std::optional<long double> number_in(const std::string& id) {
-  const char* end = id.data() + id.size();
-  const auto read = [&](auto number) -> std::optional<long double> {
-    const auto [stop, error] = std::from_chars(id.data(), end, number);
-    if (error != std::errc() || stop != end || !std::isfinite(number)) return std::nullopt;
-    return number;
-  };
-  const auto whole = read(std::int64_t{0});
-  return whole ? whole : read(0.0);
-}
-
-}  // namespace
-
-void Newcomers::add_notes(Notes& notes) const {
-  for (const std::string& id : ids) {
-    notes.push_back(
-        {id, "no_history", concat("It has no history, so it is forecast from ", basis, ".")});
-  }
-}
-
-bool Newcomers::is_intact(const Terms& terms) const {
-  return ids.empty() || (told.shape() == Shape<2>{terms.horizon, n_points + terms.scores.size()} &&
-                         total.size() == (terms.total_steps > 0 ? 1 + terms.scores.size() : 0));
-}
-
-Newcomers pooled_forecast(const RunState& run) {
-  Newcomers pooled;
-  forecast_pooled(run, pooled);
   return pooled;
 }
 
@@ -196,7 +178,10 @@ void pool_newcomers(RunState& run, const Rows* future) {
   std::erase_if(run.notes, [&](const Note& note) {
     return note.code == "no_values" && unseen.contains(note.id);
   });
-  if (!run.is_part()) forecast_pooled(run, run.newcomers);
+  if (run.is_part()) return;
+  Newcomers pooled = pooled_forecast(run);
+  pooled.ids = std::move(run.newcomers.ids);
+  run.newcomers = std::move(pooled);
 }
 
 Origins origins_with_newcomers(const RunState& run) {
@@ -204,23 +189,6 @@ Origins origins_with_newcomers(const RunState& run) {
   origins.ids.insert(origins.ids.end(), run.newcomers.ids.begin(), run.newcomers.ids.end());
   origins.times.resize(origins.ids.size(), run.job.last);
   return origins;
-}
-
-std::vector<std::size_t> in_id_order(const std::vector<std::string>& ids, std::size_t n_known) {
-  std::vector<std::size_t> order(ids.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (n_known == ids.size()) return order;
-  const auto sort_by = [&](const auto& keys) {
-    if (!std::ranges::is_sorted(std::span(keys).first(n_known))) return false;
-    std::ranges::stable_sort(order,
-                             [&](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });
-    return true;
-  };
-  std::vector<std::optional<long double>> numbers(ids.size());
-  std::ranges::transform(ids, numbers.begin(), number_in);
-  const bool are_numbers = std::ranges::all_of(numbers, [](auto one) { return one.has_value(); });
-  if (!(are_numbers && sort_by(numbers))) sort_by(ids);
-  return order;
 }
 
 }  // namespace forepanel

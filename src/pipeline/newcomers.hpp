@@ -42,9 +42,4 @@ void pool_newcomers(RunState& run, const Rows* future);
 /// The origins of the history's series, followed by those of the newcomers.
 [[nodiscard]] Origins origins_with_newcomers(const RunState& run);
 
-/// The positions of `ids` in id order, given that the first `n_known` are in it. That order is by
-/// value if they are numbers, and otherwise by text.
-[[nodiscard]] std::vector<std::size_t> in_id_order(const std::vector<std::string>& ids,
-                                                   std::size_t n_known);
-
 }  // namespace forepanel

@@ -1,7 +1,6 @@
 #include "forepanel/pipeline/parts.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "forepanel/core/archive.hpp"
@@ -85,7 +84,7 @@ Brief Brief::load(const Saved& saved) {
   return Brief(std::make_shared<const RunState>(load_state(saved, nullptr)));
 }
 
-Digest::Digest(std::shared_ptr<const Sums> sums) : sums_(std::move(sums)) {}
+Digest::Digest(std::shared_ptr<Sums> sums) : sums_(std::move(sums)) {}
 
 Digest::Digest(const Run& part) {
   const RunState& run = part.state();
@@ -94,12 +93,12 @@ Digest::Digest(const Run& part) {
 }
 
 void Digest::add(const Digest& other) {
-  Sums sums = *sums_;
-  sums.tally.add(other.sums_->tally);
-  sums.census.add(other.sums_->census);
-  sums.totals.add(other.sums_->totals);
-  sums.counts.add(other.sums_->counts);
-  sums_ = std::make_shared<Sums>(std::move(sums));
+  const std::shared_ptr<const Sums> terms = other.sums_;
+  if (sums_.use_count() > 1) sums_ = std::make_shared<Sums>(*sums_);  // Copies share them.
+  sums_->tally.add(terms->tally);
+  sums_->census.add(terms->census);
+  sums_->totals.add(terms->totals);
+  sums_->counts.add(terms->counts);
 }
 
 Saved Digest::save() const {
@@ -110,7 +109,7 @@ Saved Digest::save() const {
 
 Digest Digest::load(const Saved& saved) {
   saved.expect("digest");
-  return Digest(std::make_shared<const Sums>(Reader(saved.global).read<Sums>()));
+  return Digest(std::make_shared<Sums>(Reader(saved.global).read<Sums>()));
 }
 
 Run Run::with_parts(const Digest* digest) const {

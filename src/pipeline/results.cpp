@@ -7,6 +7,7 @@
 #include "forepanel/panel/origins.hpp"
 #include "pipeline/group_totals.hpp"
 #include "pipeline/groups.hpp"
+#include "pipeline/id_order.hpp"
 #include "pipeline/state.hpp"
 
 namespace forepanel {
@@ -27,6 +28,11 @@ void add_forecasts(Table& table, const RunOptions& options, bool has_median, con
   for (std::size_t k = 0; k < names.size(); ++k) table.add_reals(names[k], std::move(columns[k]));
 }
 
+/// The order of `origins_with_newcomers`, of which the first `n_known` are the history's.
+std::vector<std::size_t> with_newcomers_in_place(const Origins& origins, std::size_t n_known) {
+  return in_id_order(origins.ids, std::array{std::span(origins.ids).first(n_known)});
+}
+
 /// A row of `Run::scores`.
 struct ScoreRow {
   Source source;
@@ -39,6 +45,29 @@ std::vector<ScoreRow> rows_of(const std::map<Tally::Key, Marks>& by_key) {
   rows.reserve(by_key.size());
   for (const auto& [key, marks] : by_key) rows.push_back({key.first, key.second, &marks});
   return rows;
+}
+
+/// Joins neighbouring keys of each source into periods, each of which takes its middle key.
+std::map<Tally::Key, Marks> in_periods(const std::map<Tally::Key, Marks>& by_key) {
+  constexpr std::size_t cells_of_period = 100;
+  constexpr std::size_t least_periods = 4;
+  constexpr std::size_t most_periods = 48;
+  std::map<Tally::Key, Marks> periods;
+  for (const Source source : {Source::backtest, Source::issued}) {
+    std::vector<ScoreRow> rows = rows_of(by_key);
+    std::erase_if(rows, [&](const ScoreRow& row) { return row.source != source; });
+    std::size_t n_cells = 0;
+    for (const ScoreRow& row : rows) n_cells += static_cast<std::size_t>(row.marks->n_cells);
+    const std::size_t count =
+        std::min(rows.size(), std::clamp(n_cells / cells_of_period, least_periods, most_periods));
+    for (std::size_t k = 0; k < count; ++k) {
+      const std::size_t begin = k * rows.size() / count;
+      const std::size_t end = (k + 1) * rows.size() / count;
+      Marks& period = periods[{source, rows[(begin + end - 1) / 2].key}];
+      for (std::size_t row = begin; row < end; ++row) period.add(*rows[row].marks);
+    }
+  }
+  return periods;
 }
 
 std::vector<ScoreRow> rows_of(const std::vector<const Track*>& tracks) {
@@ -72,7 +101,7 @@ Table Run::forecast() const {
   const std::size_t horizon = state_->job.horizon();
   const std::vector<const Track*> tracks = state_->tracks();
   const Origins origins = origins_with_newcomers(*state_);
-  const std::vector<std::size_t> order = in_id_order(origins.ids, tracks.size());
+  const std::vector<std::size_t> order = with_newcomers_in_place(origins, tracks.size());
   Origins sorted{.calendar = origins.calendar};
   for (const std::size_t i : order) {
     sorted.ids.push_back(origins.ids[i]);
@@ -111,7 +140,7 @@ Table Run::totals() const {
   }
   const std::vector<const Track*> tracks = state_->tracks();
   const Origins origins = origins_with_newcomers(*state_);
-  for (const std::size_t i : in_id_order(origins.ids, tracks.size())) {
+  for (const std::size_t i : with_newcomers_in_place(origins, tracks.size())) {
     if (terms.total_steps == 0) break;
     const bool is_new = i >= tracks.size();
     if (!groups.empty()) add_group(is_new ? "" : state_->groups[i]);
@@ -148,14 +177,17 @@ Table Run::weights() const {
   return table;
 }
 
-Table Run::scores(ScoresBy rows) const {
+Table Run::scores(ScoresBy rows, bool is_pooled) const {
   const Tally& tally = state_->tally;
-  std::map<Tally::Key, Marks> overall;
-  for (const auto& [key, marks] : tally.by_step) overall[{key.first, 0}].add(marks);
+  std::map<Tally::Key, Marks> by_key;
+  if (rows == ScoresBy::source) {
+    for (const auto& [key, marks] : tally.by_step) by_key[{key.first, 0}].add(marks);
+  } else if (rows != ScoresBy::series) {
+    const auto& each = rows == ScoresBy::step ? tally.by_step : tally.by_time;
+    by_key = is_pooled ? in_periods(each) : each;
+  }
   const std::vector<ScoreRow> found =
-      rows == ScoresBy::series   ? rows_of(state_->tracks())
-      : rows == ScoresBy::source ? rows_of(overall)
-                                 : rows_of(rows == ScoresBy::step ? tally.by_step : tally.by_time);
+      rows == ScoresBy::series ? rows_of(state_->tracks()) : rows_of(by_key);
   std::vector<std::int64_t> sources;
   std::vector<std::int64_t> keys;
   std::vector<const Marks*> marks;

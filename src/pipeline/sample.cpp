@@ -10,10 +10,9 @@
 namespace forepanel {
 namespace {
 
-/// These bound the memory of the sample's backtests, and of its rows.
+/// These bound the memory of the sample's backtests.
 constexpr std::size_t most_cells = 800'000;
 constexpr std::size_t most_series = 4096;
-constexpr std::size_t most_rows = 20'000'000;
 constexpr std::size_t least_series = 16;
 
 }  // namespace
@@ -41,7 +40,7 @@ Sample Sample::of(const Panel& panel, const RunOptions& options) {
   const std::size_t size = std::min(sample_size(options), ranked.size());
   std::ranges::partial_sort(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(size));
   Sample sample;
-  for (std::size_t k = 0, rows = 0; k < size && rows < most_rows; ++k) {
+  for (std::size_t k = 0, rows = 0; k < size && rows < most_sample_rows; ++k) {
     sample.teachers.push_back(ranked[k].second);
     rows += panel.length(ranked[k].second);
   }

@@ -9,6 +9,9 @@
 
 namespace forepanel {
 
+/// The sample ends with the series that gives it so many rows.
+inline constexpr std::size_t most_sample_rows = 20'000'000;
+
 /// Series teach the job in the order of this. It depends on nothing but the id and the seed.
 [[nodiscard]] std::uint64_t sample_rank(std::uint64_t key, std::int64_t seed);
 

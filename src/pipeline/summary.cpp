@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "pipeline/drift.hpp"
@@ -46,11 +47,13 @@ void note_panel(const RunState& run, Notes& notes) {
 
 void note_stale_series(const Panel& panel, const Job& job, Notes& notes) {
   for (std::size_t i = 0; i < panel.n_series(); ++i) {
-    if (job.lag(panel, i) == 0) continue;
+    const std::size_t lag = job.lag(panel, i);
+    if (lag == 0) continue;
     notes.push_back(
         {panel.id(i), "stale",
          concat("It ends on ", job.calendar.format(panel.last_time(i)), " and the panel on ",
-                job.calendar.format(job.last), "; its forecast follows its own end.")});
+                job.calendar.format(job.last), "; its forecast follows its own end",
+                lag < job.horizon() ? "." : ", and so lies wholly in the past.")});
   }
 }
 

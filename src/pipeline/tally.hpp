@@ -19,6 +19,12 @@ namespace forepanel {
 /// Whether a forecast was made in a backtest, issued to the user, or only teaches the weights.
 enum class Source : std::uint8_t { backtest, issued, warm_up };
 
+/// Saves a sum as two numbers. As a record it would name its members again for every series.
+void visit_sum(const char* high, const char* low, auto& sum, auto&& visit) {
+  visit(high, sum.high);
+  visit(low, sum.low);
+}
+
 /// The sums over some outcomes.
 struct Marks {
   std::int64_t n_cells = 0;
@@ -38,9 +44,9 @@ struct Marks {
   static void fields(auto& self, auto&& visit) {
     visit("n_cells", self.n_cells);
     visit("n_scaled", self.n_scaled);
-    visit("scaled_error", self.scaled_error);
-    visit("excess", self.excess);
-    visit("volume", self.volume);
+    visit_sum("scaled_error", "scaled_error_low", self.scaled_error, visit);
+    visit_sum("excess", "excess_low", self.excess, visit);
+    visit_sum("volume", "volume_low", self.volume, visit);
     visit("covered", self.covered);
   }
 };
@@ -60,9 +66,9 @@ struct GroupStep {
   void add(const GroupStep& other);
 
   static void fields(auto& self, auto&& visit) {
-    visit("value", self.value);
-    visit("reach", self.reach);
-    visit("squared_reach", self.squared_reach);
+    visit_sum("value", "value_low", self.value, visit);
+    visit_sum("reach", "reach_low", self.reach, visit);
+    visit_sum("squared_reach", "squared_reach_low", self.squared_reach, visit);
     visit("n_series", self.n_series);
   }
 };

@@ -1,11 +1,11 @@
+// How a track issues a forecast.
+
 #include "pipeline/track.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "forepanel/core/numerics.hpp"
-#include "forepanel/core/random.hpp"
 #include "pipeline/blend.hpp"
 #include "pipeline/joint.hpp"
 
@@ -13,117 +13,6 @@ namespace forepanel {
 namespace {
 
 using enum OpenForecast::Reach;
-
-/// Scaled errors beyond this only say that a model has run away.
-constexpr double largest_offset = 1e6;
-
-Signs::Values signs_from(const float* values) {
-  Signs::Values signs;
-  std::copy_n(values, signs.size(), signs.begin());
-  return signs;
-}
-
-/// Learns from the outcomes of one series.
-class Learner {
- public:
-  Learner(Track& track, const Witness& witness, const Terms& terms)
-      : track_(track),
-        witness_(witness),
-        terms_(terms),
-        values_(witness.panel.values(witness.series)),
-        key_(witness.panel.key(witness.series)),
-        errors_({n_points, terms.n_models}, 0) {}
-
-  void take_in(std::size_t row) {
-    const Panel& panel = witness_.panel;
-    const bool is_dated = panel.calendar().is_dated();
-    const Time time = is_dated ? panel.time(witness_.series, static_cast<std::int64_t>(row)) : 0;
-    for (const OpenForecast& open : track_.open) {
-      const std::size_t h = row - open.origin;
-      if (h >= open.horizon()) continue;
-      track_.last_origin = std::max(track_.last_origin, open.origin);
-      if (std::isnan(values_[row])) continue;
-      learn_weights(open, h);
-      if (open.source == Source::warm_up) continue;
-      mark(open, h, is_dated ? time : open.clock + static_cast<Time>(h + 1));
-      learn_widths(open, h);
-      if (h + 1 == terms_.total_steps && !open.total.empty()) learn_total(open);
-    }
-  }
-
- private:
-  [[nodiscard]] double outcome(const OpenForecast& open, std::size_t h) const {
-    return values_[open.origin + h];
-  }
-
-  [[nodiscard]] Random random(const OpenForecast& open, std::size_t h) const {
-    return Random(terms_.seed, key_, (open.origin << 20U) + h);
-  }
-
-  void mark(const OpenForecast& open, std::size_t h, Time time) const {
-    const double y = outcome(open, h);
-    Tally& tally = witness_.tally;
-    for (Marks* marks :
-         {open.source == Source::issued ? &track_.since_issue : &track_.in_backtests,
-          &tally.by_step[{open.source, h + 1}], &tally.by_time[{open.source, time}]}) {
-      marks->add(y, open.told[h], open.scale);
-    }
-    if (witness_.group == nullptr) return;
-    std::vector<GroupStep>& steps = tally.group_errors[{*witness_.group, open.clock}];
-    steps.resize(std::max(steps.size(), open.horizon()));
-    steps[h].add(y - open.told(h, mean_point), open.reaches(h, corrected));
-  }
-
-  void learn_weights(const OpenForecast& open, std::size_t h) {
-    if (open.offsets.empty()) return;
-    for (std::size_t point = 0; point < n_points; ++point) {
-      const double error = std::clamp((open.told(h, point) - outcome(open, h)) / open.scale,
-                                      -largest_offset, largest_offset);
-      std::ranges::transform(open.offsets[h][point], errors_[point].begin(),
-                             [error](double offset) { return offset + error; });
-    }
-    const double share = open.weight / static_cast<double>(open.horizon());
-    track_.losses.add(errors_.view(), share);
-    if (witness_.evidence != nullptr)
-      witness_.evidence->losses.add(open.kind, errors_.view(), share, open.rate);
-  }
-
-  void learn_widths(const OpenForecast& open, std::size_t h) const {
-    const double y = outcome(open, h);
-    const double error = y - open.told(h, median_point);
-    const double reach = open.reaches(h, error < 0 ? first_below : first_above);
-    if (!(reach > 0)) return;
-    Random draws = random(open, h);
-    const double luck = draws.uniform();
-    const bool is_sparse = open.kind == SeriesKind::sparse;
-    const double ratio = is_sparse
-                             ? open.demands.error_of(y, open.told(h, mean_point), draws.uniform())
-                             : error / reach;
-    track_.errors.add(ratio, open.weight);
-    if (witness_.evidence == nullptr || open.signs.empty()) return;
-    witness_.evidence->pool_of(static_cast<Subject>(open.kind))
-        .add({signs_from(&open.signs[h * Signs::count]), ratio, h, open.weight, luck});
-  }
-
-  void learn_total(const OpenForecast& open) const {
-    double error = -open.total[0];
-    for (std::size_t h = 0; h < terms_.total_steps; ++h) error += outcome(open, h);
-    if (std::isnan(error) || !(open.total_reach > 0)) return;
-    const double weight = lead_weight(open.weight, open.horizon(), terms_.total_steps);
-    track_.total_errors.add_alone(error / open.total_reach, weight, terms_.pace);
-    if (witness_.evidence == nullptr) return;
-    witness_.evidence->pool_of(Subject::total)
-        .add({signs_from(open.total_signs.data()), error / open.total_reach, 0, weight,
-              random(open, open.horizon()).uniform()});
-  }
-
-  Track& track_;
-  const Witness& witness_;
-  const Terms& terms_;
-  std::span<const double> values_;
-  std::uint64_t key_;
-  Array<double, 2> errors_;
-};
 
 Array<double, 2> weights_of(const Track& track, View<const Opinion, 2> opinions, SeriesKind kind,
                             const Lesson& lesson) {
@@ -178,26 +67,16 @@ void add_total(OpenForecast& open, const RecentErrors& errors, const Lesson& les
   open.total_reach = joint_reach(sum);
   open.total = bounded_total(sum.value.value(), open.total_reach, signs, 0, open.has_floor, widths,
                              terms.scores);
+  if (!open.is_all_zero) return;
+  for (std::size_t k = terms.scores.size() / 2; k < terms.scores.size(); ++k) {
+    const double score = terms.scores[k];
+    // A total is at least its last step, which may have outcomes while the total has none yet.
+    open.total[1 + k] = std::max({open.total[0], lesson.launches.of_total.quantile(score),
+                                  open.told(terms.total_steps - 1, n_points + k)});
+  }
 }
 
 }  // namespace
-
-void Track::take_in(std::size_t n_rows, const Witness& witness, const Terms& terms) {
-  if (n_rows <= n_seen) return;
-  if (!open.empty()) {
-    Learner learner(*this, witness, terms);
-    const double decay = OwnLosses::decay_over(1 / terms.pace.period);
-    for (std::size_t row = n_seen; row < n_rows; ++row) {
-      losses.fade(decay);
-      errors.pass_step(terms.pace);
-      total_errors.pass_step(terms.pace);
-      learner.take_in(row);
-    }
-    std::erase_if(open,
-                  [&](const OpenForecast& old) { return old.origin + old.horizon() <= n_rows; });
-  }
-  n_seen = n_rows;
-}
 
 Fan Track::issue(View<const Opinion, 2> opinions, const Occasion& occasion, const Witness& witness,
                  const Terms& terms) {
@@ -218,15 +97,16 @@ Fan Track::issue(View<const Opinion, 2> opinions, const Occasion& occasion, cons
       .source = occasion.source,
       .kind = clues.kind,
       .has_floor = has_floor,
+      .is_all_zero = clues.is_all_zero,
       .weight = static_cast<double>(std::min(gap, horizon)) / static_cast<double>(horizon),
       .scale = clues.scale,
       .rate = clues.rate(),
       .demands = clues.demands,
       .reaches = Array<double, 2>::uninitialized({horizon, n_reaches})};
-  Fan fan{&occasion.lesson.widths_of(static_cast<Subject>(clues.kind)),
-          has_floor,
-          {},
-          std::move(blend.steps)};
+  Fan fan{.widths = &occasion.lesson.widths_of(static_cast<Subject>(clues.kind)),
+          .has_floor = has_floor,
+          .launches = clues.is_all_zero ? &occasion.lesson.launches : nullptr,
+          .steps = std::move(blend.steps)};
   if (clues.kind == SeriesKind::sparse) fan.demands = clues.demands;
   const Signs::Values recent = errors.signs_at(0, terms.pace);
   for (std::size_t h = 0; h < horizon; ++h) {
@@ -248,25 +128,6 @@ Fan Track::issue(View<const Opinion, 2> opinions, const Occasion& occasion, cons
   if (!open.empty() && open.back().origin == next.origin) open.pop_back();
   open.push_back(std::move(next));
   return fan;
-}
-
-bool Track::is_intact(std::size_t n_rows, const Terms& terms) const {
-  const auto is_whole = [&](const OpenForecast& one) {
-    const std::size_t steps = terms.horizon;
-    const bool has_total = terms.total_steps > 0;
-    return one.origin <= n_rows && one.source == Source::issued &&
-           static_cast<std::size_t>(one.kind) < n_series_kinds &&
-           one.told.shape() == Shape<2>{steps, n_points + terms.scores.size()} &&
-           one.reaches.shape() == Shape<2>{steps, n_reaches} &&
-           (one.offsets.empty() ||
-            one.offsets.shape() == Shape<3>{steps, n_points, terms.n_models}) &&
-           (one.signs.empty() || one.signs.size() == steps * Signs::count) &&
-           one.total.size() == (has_total ? 1 + terms.scores.size() : 0) &&
-           one.total_signs.size() == (has_total ? Signs::count : 0);
-  };
-  return n_seen == n_rows && !open.empty() && open.back().origin == n_rows &&
-         std::ranges::all_of(open, is_whole) && weights.size() == terms.n_models &&
-         (losses.sums.empty() || losses.sums.size() == n_points * terms.n_models);
 }
 
 }  // namespace forepanel

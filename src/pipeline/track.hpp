@@ -17,6 +17,12 @@
 
 namespace forepanel {
 
+class Reader;
+class Writer;
+
+/// Scaled errors beyond this only say that a model has run away.
+inline constexpr double largest_offset = 1e6;
+
 /// A forecast whose outcomes are not all known.
 struct OpenForecast {
   /// The first guess on each side, and the mean of both once corrected.
@@ -27,11 +33,14 @@ struct OpenForecast {
   Source source = Source::backtest;
   SeriesKind kind = SeriesKind::dense;
   bool has_floor = false;
+  bool is_all_zero = false;
   double weight = 1;  ///< Less than 1 if the forecast before it shares outcomes.
   double scale = 0;
   double rate = 0;
   Demands demands;  ///< Only of a sparse series.
 
+  /// The first steps, which have met their outcomes and are gone from the arrays below.
+  std::size_t n_forgotten = 0;
   Array<double, 2> told;     ///< (step, mean | median | ascending bounds)
   Array<double, 2> reaches;  ///< (step, reach)
   /// (step, point, model): each model's scaled distance from `told`. Empty if there is no choice.
@@ -42,7 +51,10 @@ struct OpenForecast {
   double total_reach = 0;          ///< Before correction.
   std::vector<float> total_signs;  ///< (sign)
 
-  [[nodiscard]] std::size_t horizon() const { return told.extent(0); }
+  [[nodiscard]] std::size_t horizon() const { return n_forgotten + told.extent(0); }
+
+  /// Frees the steps whose outcomes are among the first `n_rows`; at least one must be left.
+  void forget_before(std::size_t n_rows);
 
   static void fields(auto& self, auto&& visit) {
     visit("origin", self.origin);
@@ -50,10 +62,12 @@ struct OpenForecast {
     visit("source", self.source);
     visit("kind", self.kind);
     visit("has_floor", self.has_floor);
+    visit("is_all_zero", self.is_all_zero);
     visit("weight", self.weight);
     visit("scale", self.scale);
     visit("rate", self.rate);
-    visit("demands", self.demands);
+    Demands::fields(self.demands, visit);
+    visit("n_forgotten", self.n_forgotten);
     visit("told", self.told);
     visit("reaches", self.reaches);
     visit("offsets", self.offsets);
@@ -102,17 +116,15 @@ struct Track {
 
   [[nodiscard]] bool is_intact(std::size_t n_rows, const Terms& terms) const;
 
+  /// Only the plain members; `save_tracks` adds the rest.
   static void fields(auto& self, auto&& visit) {
     visit("n_seen", self.n_seen);
     visit("last_origin", self.last_origin);
-    visit("open", self.open);
-    visit("losses", self.losses);
-    visit("errors", self.errors);
-    visit("total_errors", self.total_errors);
-    visit("in_backtests", self.in_backtests);
-    visit("since_issue", self.since_issue);
     visit("weights", self.weights);
   }
 };
+
+void save_tracks(const std::vector<Track>& tracks, Writer& writer);
+[[nodiscard]] std::vector<Track> load_tracks(Reader& reader);
 
 }  // namespace forepanel

@@ -95,6 +95,7 @@ void advance_all(RunState& run, const Advance& advance, Time last) {
 /// Hands the record of what `before` issued, and its open forecasts, to a fresh run of its rows.
 void keep_issued(const RunState& before, RunState& fresh) {
   for (const auto marks : {&Tally::by_step, &Tally::by_time}) {
+    if (before.is_part()) break;  // Its lead has gathered them.
     const auto& old = before.tally.*marks;
     (fresh.tally.*marks).insert(old.lower_bound({Source::issued, INT64_MIN}), old.end());
   }

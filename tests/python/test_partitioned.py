@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
 import numpy as np
@@ -13,7 +14,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import forepanel as fp
+from forepanel import _core
 from forepanel._files import large
+from forepanel._frames import as_frame, to_long_table
 from forepanel.cli.app import run as command
 
 N_SERIES, LENGTH, KNOWN = 11_000, 14, 11
@@ -115,6 +118,41 @@ def test_parts_are_saved_updated_and_refitted(on_disk, whole, updated, new, tmp_
     next(tmp_path.glob("part-*")).unlink()
     with pytest.raises(fp.FileError, match="cannot read"):
         fp.load(tmp_path).update(new)
+
+
+def test_a_refit_counts_the_new_outcomes_once(on_disk, whole, new):
+    assert_same(on_disk.update(new, refit=True), whole.update(new, refit=True), ["forecast"])
+
+
+def test_threads_read_the_tables_of_one_run_at_once(on_disk, whole):
+    names = ["forecast", "totals"] * 20
+    with ThreadPoolExecutor(4) as pool:
+        sizes = pool.map(lambda name: len(getattr(on_disk, name).collect()), names)
+    assert list(sizes) == [len(getattr(whole, name)) for name in names]
+    assert len(on_disk.forecast.head(3).collect()) == 3
+
+
+def test_progress_moves_through_the_parts(old):
+    seen = []
+    fp.forecast(streamed(old), progress=lambda _, share: seen.append(share), **OPTIONS)
+    assert seen == sorted(seen)
+    assert 0 < seen[-2] < seen[-1] == 1
+
+
+def test_few_long_series_are_split_too():
+    batch = pl.DataFrame({"id": np.repeat(range(100), 1000), "t": range(100_000), "y": 1.0})
+    table = to_long_table(as_frame(batch), "id", "t", "y")
+    one, survey = (_core.Survey(table.rows, {"horizon": 2}) for _ in range(2))
+    for _ in range(999):  # A million rows of each series.
+        survey.add(one)
+    assert one.routing.n_parts == 0
+    assert survey.routing.n_parts == 50
+    assert (survey.routing.parts_of(table.rows.ids) == 0).sum() == 21
+
+
+def test_another_type_of_id_is_refused(on_disk, new):
+    with pytest.raises(fp.DataError, match="ids are Int64, which cannot hold some of the further"):
+        on_disk.update(new.with_columns(sku=pl.format("x{}", "sku")))
 
 
 def test_a_shared_network_and_a_plan_serve_every_part(old):

@@ -181,6 +181,15 @@ def test_the_verdict_admits_when_the_blend_is_not_first(facts):
     assert "perhaps by luck" in verdict.judge(with_board(facts, *rows)).headline
 
 
+def test_pooled_scores_weigh_each_cell_alike(facts):
+    each, pooled = facts.by_time.each["backtest"], facts.by_time.pooled["backtest"]
+    assert 4 <= len(pooled["time"]) < len(each["time"])
+    assert pooled["n_cells"].sum() == each["n_cells"].sum()
+    assert np.average(pooled["coverage_80"], weights=pooled["n_cells"]) == pytest.approx(
+        facts.overall["backtest"]["coverage_80"]
+    )
+
+
 def test_a_collapse_is_dated():
     df = panel(range(40)).with_columns(
         y=pl.col("y") * pl.when(pl.col("ds") >= 50).then(0.1).otherwise(1),
@@ -195,11 +204,14 @@ def test_short_histories_are_called_untested():
 
 
 def test_issued_forecasts_and_drift_come_first(run, facts, monkeypatch):
-    tested, times = facts.overall["backtest"], facts.by_time["backtest"]
+    tested, times = facts.overall["backtest"], facts.by_time.pooled["backtest"]
+    later = {"issued": times | {"time": times["time"] + 100}}
     drifted = replace(
         facts,
         overall=facts.overall | {"issued": tested | {"mase": 2 * tested["mase"], "bias": -0.2}},
-        by_time=facts.by_time | {"issued": times | {"time": times["time"] + 100}},
+        by_time=replace(
+            facts.by_time, each=facts.by_time.each | later, pooled=facts.by_time.pooled | later
+        ),
         notes=[NoteKind("drift", 1, [("", "Demand has moved.")])],
     )
     monkeypatch.setattr(Facts, "of", lambda *_: drifted)

@@ -80,3 +80,32 @@ def test_traces_of_demand_neither_erase_nor_inflate_the_bounds(kind):
     highest = forecast_of(past)["forecast-hi-95"][:, :1]
     assert 0.96 < (later <= highest).mean() < 0.995
     assert highest.mean() < 3 * np.quantile(later, 0.975)
+
+
+def launching(n_series, length, hazard, seed=0):
+    """Each series is zero until it begins, and then sells about 40 a step."""
+    rng = np.random.default_rng(seed)
+    has_begun = np.arange(length) >= rng.geometric(hazard, (n_series, 1))
+    return has_begun * rng.poisson(rng.lognormal(3.5, 0.7, (n_series, 1)), has_begun.shape) * 1.0
+
+
+def test_bounds_cover_the_launch_of_an_all_zero_series():
+    past, future = np.split(launching(2000, 30 + HORIZON, 0.04), [30], axis=1)
+    run = fp.forecast(frame_of(past), HORIZON, season_length=1, models=MODELS, total_steps=HORIZON)
+    waits = ~past.any(axis=1)
+    rows, totals = run.forecast[np.repeat(waits, HORIZON)], run.totals[waits]
+    assert (rows[["forecast", "forecast-median", "forecast-lo-95"]] == 0).all(axis=None)
+    late = future[waits, -1]
+    assert (late == 0).mean() < 0.82
+    for level, share in ((80, 0.9), (95, 0.975)):
+        upper = rows[f"forecast-hi-{level}"].to_numpy()[HORIZON - 1 :: HORIZON]
+        assert (late <= upper).mean() == pytest.approx(share, abs=0.04)
+        is_held = future[waits].sum(axis=1) <= totals[f"forecast-hi-{level}"]
+        assert is_held.mean() == pytest.approx(share, abs=0.04)
+    noted = run.notes[run.notes["message"].str.contains("only ever been zero")]
+    assert set(noted["id"]) == set(np.flatnonzero(waits))
+
+
+def test_series_that_never_begin_keep_bounds_without_width():
+    y = np.random.default_rng(0).poisson(20, (40, 30)) * (np.arange(40)[:, None] >= 10)
+    assert not forecast_of(y)["forecast-hi-95"][:10].any()

@@ -204,15 +204,60 @@ def test_a_break_is_noted_and_the_bounds_recover():
     assert run.scores("time").tail(10)["coverage_80"].mean() == pytest.approx(0.8, abs=0.1)
 
 
-def test_a_long_horizon_keeps_the_state_bounded(sales):
-    run = fp.forecast(days(sales, 0, 70), 40, models=["naive"])
+def test_daily_updates_score_every_step_of_every_forecast(sales):
+    run = fp.forecast(days(sales, 0, 70), 28, models=["naive", "theta"])
+    issued = []
+    for n in range(70, 105):
+        issued.append(run.forecast)
+        run = pickle.loads(pickle.dumps(run.update(days(sales, n, n + 1))))
+    cells = pl.concat(issued).join(days(sales, 70, 105), on=["sku", "day"])
+    scores = run.scores().filter(source="issued").row(0, named=True)
+    assert scores["n_cells"] == len(cells)
+    assert scores["bias"] == pytest.approx(cells["forecast"].sum() / cells["y"].sum() - 1)
+    is_covered = pl.col("y").is_between("forecast-lo-80", "forecast-hi-80")
+    assert scores["coverage_80"] == pytest.approx(cells.select(is_covered.mean()).item())
+
+
+def test_a_long_horizon_keeps_the_state_bounded():
+    sales = daily(100 + np.random.default_rng(0).normal(size=(3, 220)).cumsum(axis=1))
+    run = fp.forecast(days(sales, 0, 70), 120, models=["naive"])
     sizes = []
-    for n in range(70, 120):
+    for n in range(70, 220):
         run = run.update(days(sales, n, n + 1))
-        sizes.append(len(pickle.dumps(run._run.save().to_bytes())))
-    assert set(run.scores("step").filter(source="issued")["step"]) == set(range(1, 41))
-    assert run.scores("step").filter(source="issued")["n_cells"][0] == 12 * 50
-    assert sizes[-1] < 2.5 * sizes[14]
+        sizes.append(len(pickle.dumps(run)))
+    assert set(run.scores("step").filter(source="issued")["step"]) == set(range(1, 121))
+    assert run.scores("step").filter(source="issued")["n_cells"][0] == 3 * 150
+    assert sizes[-1] < 2 * sizes[30]
+
+
+def test_a_retired_series_is_forecast_as_in_a_fresh_run(sales):
+    rows = days(sales, 0, 110).filter((pl.col("sku") != "s0000") | (pl.col("day") < day(100)))
+    after = fp.forecast(days(rows, 0, 100), 5, models=["naive"]).update(rows)
+    fresh = fp.forecast(rows, 5, models=["naive"])
+    assert after.forecast["sku", "day", "forecast"].equals(fresh.forecast["sku", "day", "forecast"])
+    assert "wholly in the past" in after.notes.filter(id="s0000", code="stale")["message"].item()
+
+
+@pytest.mark.parametrize(
+    ("known", "new"),
+    [
+        ({"a": [1, 2, 9]}, {"a": [10]}),
+        ({"a": [-20, -3, 5]}, {"a": [-10, 0]}),
+        ({"a": [0.25, 1.5, 10.0]}, {"a": [2.125]}),
+        ({"a": ["1", "10", "9"]}, {"a": ["2"]}),
+        ({"a": ["x", "x", "y"], "b": [2, 10, 1]}, {"a": ["x"], "b": [3]}),
+    ],
+)
+def test_new_ids_take_their_place_in_the_order(known, new):
+    ids = pl.DataFrame(known), pl.DataFrame(new)
+    steps = pl.DataFrame({"ds": range(6), "y": [1.0, 3, 2, 5, 4, 6]})
+    old, later = (table.join(steps, how="cross") for table in ids)
+    options = {"id_col": list(known), "models": ["naive"]}
+    for run in (
+        fp.forecast(old, 1, **options).update(later),
+        fp.forecast(old, 1, future=ids[1], **options),
+    ):
+        assert run.forecast[list(known)].equals(pl.concat(ids).sort(list(known)))
 
 
 def test_series_beyond_the_sample_and_their_groups_move_on():

@@ -12,9 +12,9 @@
 // `Run::update` on the lead and on each part that the new brief has resumed.
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "forepanel/pipeline/run.hpp"
 
@@ -41,19 +41,22 @@ class Survey {
     visit("seed", self.seed_);
     visit("horizon", self.horizon_);
     visit("size", self.size_);
-    visit("ranks", self.ranks_);
+    visit("lowest", self.lowest_);
+    visit("counts_rows", self.counts_rows_);
     visit("n_values", self.n_values_);
     visit("last_time", self.last_time_);
     visit("last_instant", self.last_instant_);
   }
 
  private:
-  void keep_lowest();
+  void count(std::uint64_t rank, std::uint64_t n_values);
 
   std::int64_t seed_ = 0;
   int horizon_ = 1;
-  std::size_t size_ = 0;              ///< One more than the sample's.
-  std::vector<std::uint64_t> ranks_;  ///< The lowest of the series with a value, ascending.
+  std::size_t size_ = 0;  ///< One more than the sample's.
+  /// The values of each series that has some, by its rank; only the `size_` lowest.
+  std::map<std::uint64_t, std::uint64_t> lowest_;
+  bool counts_rows_ = false;  ///< A series' panel has at least as many rows as it has values.
   std::int64_t n_values_ = 0;
   std::optional<Time> last_time_;
   std::optional<Time> last_instant_;
@@ -97,9 +100,9 @@ class Digest {
 
  private:
   friend class Run;
-  explicit Digest(std::shared_ptr<const Sums> sums);
+  explicit Digest(std::shared_ptr<Sums> sums);
 
-  std::shared_ptr<const Sums> sums_;
+  std::shared_ptr<Sums> sums_;
 };
 
 }  // namespace forepanel

@@ -75,7 +75,10 @@ class Run {
 
   /// How the combination and its bounds fared: `source` ("backtest" or "issued"), `step`, `time` or
   /// `id`, then `n_cells`, `mase`, `bias`, `volume` and `coverage_80` and so on.
-  [[nodiscard]] Table scores(ScoresBy rows) const;
+  ///
+  /// `is_pooled` joins neighbouring steps or times into at most 48 rows of each source, with enough
+  /// cells in each to be more than noise in a chart.
+  [[nodiscard]] Table scores(ScoresBy rows, bool is_pooled = false) const;
 
   /// Every fallback; those on the whole panel first, then by series.
   [[nodiscard]] Notes notes() const;

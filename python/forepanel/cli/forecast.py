@@ -83,7 +83,7 @@ def command(
         if large := None if options.get("aggregate") else scan_large(file, *names):
             table = Table(large[1], large[2], [])
             data: Any = Streamed(
-                large[0], next(p for p in (out, *out.absolute().parents) if p.is_dir()), report
+                large[0], next(p for p in (out, *out.absolute().parents) if p.is_dir())
             )
         else:
             table = read_table(

@@ -16,6 +16,9 @@ Item: TypeAlias = tuple[int, str, bytes]
 Items: TypeAlias = Any
 """An engine's own collection of items. It stays on the workers."""
 
+PartTask: TypeAlias = Callable[[list[Item]], Iterable[Item]]
+Progress: TypeAlias = Callable[[str, float], None] | None
+
 HEAD_ROWS = 20_000
 
 
@@ -37,9 +40,9 @@ class Engine(Protocol):
         """Run `task` on each batch of items, where they are."""
 
     def by_part(
-        self, items: list[Items], n_parts: int, task: Callable[[list[Item]], Iterable[Item]]
+        self, items: list[Items], n_parts: int, task: PartTask, progress: Progress
     ) -> Items:
-        """Run `task` on all the items of each part."""
+        """Run `task` on all the items of each part. A cluster shows its own progress."""
 
     def only(self, items: Items, *kinds: str) -> Items:
         """Those of some kinds."""
@@ -67,13 +70,10 @@ class Streamed:
         Such as ``polars.scan_parquet(path)``.
     folder : path, optional
         Where the parts wait, in files without a name. Default: the system's temporary folder.
-    progress : callable, optional
-        Called with the name of the stage and the share of the parts that is done.
     """
 
     rows: pl.LazyFrame
     folder: Path | None = None
-    progress: Callable[[str, float], None] | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -86,7 +86,7 @@ def engine_for(data: Any) -> Engine | None:
     if isinstance(data, Streamed):
         from forepanel.partitioned.on_disk import DiskEngine
 
-        return DiskEngine(data.folder, data.progress)
+        return DiskEngine(data.folder)
     library = type(data).__module__.partition(".")[0]
     if library == "pyspark":
         from forepanel.partitioned.on_spark import SparkEngine

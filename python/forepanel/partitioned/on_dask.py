@@ -11,7 +11,7 @@ import dask.bag as db
 import dask.dataframe as dd
 import polars as pl
 
-from forepanel.partitioned.engine import HEAD_ROWS, Item, unpack
+from forepanel.partitioned.engine import HEAD_ROWS, Item, PartTask, Progress, unpack
 
 
 class DaskEngine:
@@ -37,7 +37,7 @@ class DaskEngine:
         return items.map_partitions(_map, _node(task))
 
     def by_part(
-        self, items: list[db.Bag], n_parts: int, task: Callable[[list[Item]], Iterable[Item]]
+        self, items: list[db.Bag], n_parts: int, task: PartTask, progress: Progress
     ) -> db.Bag:
         # The shuffle keeps the number of partitions, and each should hold about one part.
         united = db.concat(items)
@@ -88,9 +88,7 @@ def _map(items: Iterable[Item], task: Callable[[Iterable[Item]], Iterable[Item]]
     return list(task(items))
 
 
-def _map_groups(
-    groups: Iterable[tuple[int, list[Item]]], task: Callable[[list[Item]], Iterable[Item]]
-) -> list[Item]:
+def _map_groups(groups: Iterable[tuple[int, list[Item]]], task: PartTask) -> list[Item]:
     return [item for _, items in groups for item in task(items)]
 
 

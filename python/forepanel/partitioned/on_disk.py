@@ -6,6 +6,7 @@ import itertools
 import operator
 import os
 import tempfile
+import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from forepanel._frames import as_frame
-from forepanel.partitioned.engine import HEAD_ROWS, Item, Streamed, unpack
+from forepanel.partitioned.engine import HEAD_ROWS, Item, PartTask, Progress, Streamed, unpack
 
 _BATCH_ROWS = 2_000_000
 
@@ -24,8 +25,21 @@ class _Spill:
     """A file without a name, so that nothing is left behind after a kill."""
 
     def __init__(self, folder: Path | None) -> None:
-        self.file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._lock = threading.Lock()  # Polars reads several lazy tables at once.
+        weakref.finalize(self, self._file.close)
+
+    def append(self, data: bytes) -> int:
+        """Returns their offset."""
+        with self._lock:
+            offset = self._file.seek(0, os.SEEK_END)
+            self._file.write(data)
+        return offset
+
+    def read(self, offset: int, size: int) -> bytes:
+        with self._lock:
+            self._file.seek(offset)
+            return self._file.read(size)
 
 
 class _Stored(NamedTuple):
@@ -36,8 +50,7 @@ class _Stored(NamedTuple):
     size: int
 
     def read(self) -> Item:
-        self.spill.file.seek(self.offset)
-        return self.part, self.kind, self.spill.file.read(self.size)
+        return self.part, self.kind, self.spill.read(self.offset, self.size)
 
 
 @dataclass
@@ -45,7 +58,6 @@ class DiskEngine:
     """See `Engine`. It also reads frames in memory, and gives lazy Polars frames."""
 
     folder: Path | None = None
-    progress: Callable[[str, float], None] | None = None
 
     def head(self, data: Any) -> pl.DataFrame:
         return _lazy(data).head(HEAD_ROWS).collect()
@@ -62,11 +74,7 @@ class DiskEngine:
 
     def of(self, items: Iterable[Item]) -> list[_Stored]:
         spill = _Spill(self.folder)
-        stored = []
-        for part, kind, data in items:
-            stored.append(_Stored(part, kind, spill, spill.file.seek(0, os.SEEK_END), len(data)))
-            spill.file.write(data)
-        return stored
+        return [_Stored(k, kind, spill, spill.append(data), len(data)) for k, kind, data in items]
 
     def map(
         self, items: list[_Stored], task: Callable[[Iterable[Item]], Iterable[Item]]
@@ -74,18 +82,15 @@ class DiskEngine:
         return self.of(task(self.collect(items)))
 
     def by_part(
-        self,
-        items: list[list[_Stored]],
-        n_parts: int,
-        task: Callable[[list[Item]], Iterable[Item]],
+        self, items: list[list[_Stored]], n_parts: int, task: PartTask, progress: Progress
     ) -> list[_Stored]:
         def run() -> Iterator[Item]:
             part_of = operator.attrgetter("part")
             for part, own in itertools.groupby(
                 sorted(itertools.chain(*items), key=part_of), part_of
             ):
-                if self.progress:
-                    self.progress("Forecasting", part / (n_parts + 1))
+                if progress:
+                    progress("Forecasting", part / (n_parts + 1))
                 yield from task([stored.read() for stored in own])
 
         return self.of(run())
@@ -111,11 +116,13 @@ class DiskEngine:
                 n_rows = None if n_rows is None else n_rows - len(table)
                 table = table if predicate is None else table.filter(predicate)
                 yield table if columns is None else table.select(columns)
+                if n_rows == 0:
+                    return
 
         return pl.io.plugins.register_io_source(tables, schema=like.schema)
 
 
 def _lazy(data: Any) -> pl.LazyFrame:
     if isinstance(data, Streamed):
-        return data.rows
+        return data.rows.lazy()
     return (data if isinstance(data, pl.LazyFrame) else as_frame(data).to_polars()).lazy()

@@ -12,7 +12,7 @@ from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-from forepanel.partitioned.engine import HEAD_ROWS, Item, unpack
+from forepanel.partitioned.engine import HEAD_ROWS, Item, PartTask, Progress, unpack
 
 _SCHEMA = "part long, kind string, data binary"
 _ARROW_SCHEMA = pa.schema({"part": pa.int64(), "kind": pa.string(), "data": pa.binary()})
@@ -46,7 +46,7 @@ class SparkEngine:
         return items.mapInArrow(lambda batches: _batches(task(_items(batches))), _SCHEMA)
 
     def by_part(
-        self, items: list[DataFrame], n_parts: int, task: Callable[[list[Item]], Iterable[Item]]
+        self, items: list[DataFrame], n_parts: int, task: PartTask, progress: Progress
     ) -> DataFrame:
         def run(table: pa.Table) -> pa.Table:
             made = _batches(task(list(_items(table.to_batches()))))

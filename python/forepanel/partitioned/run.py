@@ -15,13 +15,14 @@ from forepanel._inputs import JobColumns
 from forepanel._saving import PARTITIONED
 from forepanel.errors import DataError, OptionError, SavedStateError
 from forepanel.partitioned import tasks
-from forepanel.partitioned.engine import Engine, Item, Items, engine_for, pack
+from forepanel.partitioned.engine import Engine, Item, Items, Progress, engine_for, pack
 from forepanel.run import Run
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.figure import Figure
 
-Progress = Callable[[str, float], None] | None
+    from forepanel._columns import Columns
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,12 @@ class PartitionedRun:
         with columns.labels.errors():
             lead = _core.run_forecast(*given.arguments, survey, options, _stages_only(progress))
         work = tasks.Work(columns, _brief(lead), rows.common_future)
-        results = engine.by_part(rows.others, survey.routing.n_parts, tasks.Guarded(work.start))
-        return cls._gathered(Run(lead, columns.labels, columns.unused), engine, results, rows.held)
+        task = tasks.Guarded(work.start)
+        results = engine.by_part(rows.others, survey.routing.n_parts, task, progress)
+        run = cls._gathered(Run(lead, columns.labels, columns.unused), engine, results, rows.held)
+        if progress:
+            progress("Done", 1)
+        return run
 
     @classmethod
     def _gathered(
@@ -90,53 +95,64 @@ class PartitionedRun:
 
     @cached_property
     def forecast(self) -> Any:
-        """See `Run.forecast`."""
+        """The forecast and the bounds of every series, as in `Run.forecast`."""
         return self._table("forecast")
 
     @cached_property
     def totals(self) -> Any:
-        """See `Run.totals`."""
+        """The sums over groups and over the lead time, as in `Run.totals`."""
         return self._table("totals")
 
     @cached_property
     def weights(self) -> Any:
-        """See `Run.weights`."""
+        """Each model's weight in each series' median, as in `Run.weights`."""
         return self._table("weights")
 
     @cached_property
     def notes(self) -> Any:
-        """See `Run.notes`."""
+        """Every fallback, as in `Run.notes`."""
         return self._table("notes")
 
     @cached_property
     def backtests(self) -> Any:
-        """See `Run.backtests`. They exist only if ``save_backtests=True`` has kept them."""
+        """The forecasts of `Run.backtests`, if ``save_backtests=True`` has kept them."""
         if not self.sample._run.has_backtests:
             raise OptionError("a run in parts has backtests only after a fit with `save_backtests`")
         return self._table("backtests")
 
     @cached_property
     def leaderboard(self) -> Any:
-        """See `Run.leaderboard`."""
+        """The models' backtest scores over all series, as in `Run.leaderboard`."""
         return self._frame(self.sample.leaderboard, [])
 
     @property
     def summary(self) -> dict[str, Any]:
-        """See `Run.summary`."""
+        """What was inferred and chosen, as in `Run.summary`."""
         return self.sample.summary
 
+    @property
+    def columns(self) -> Columns:
+        """The id, time and target columns, and those that were not used."""
+        return self.sample.columns
+
     def scores(self, by: Literal["source", "step", "time", "series"] = "source") -> Any:
-        """See `Run.scores`."""
+        """How the forecast and its bounds fared over all series, as in `Run.scores`."""
         return self._table("scores") if by == "series" else self._frame(self.sample.scores(by), [])
 
+    def plot(
+        self, series: Any = None, *, max_series: int = 6, history: int | None = None
+    ) -> Figure:
+        """Draw series of the sample, as in `Run.plot`."""
+        return self.sample.plot(series, max_series=max_series, history=history)
+
     def report(self, path: str | os.PathLike[str] | None = None) -> str | None:
-        """See `Run.report`. Its charts of single series, and its notes, are those of the sample."""
+        """Make the page of `Run.report`. Its single series and its notes are the sample's."""
         return self.sample.report(path)
 
     def update(
         self, data: Any, *, future: Any = None, refit: bool = False, progress: Progress = None
     ) -> PartitionedRun:
-        """See `Run.update`. A run that was loaded works on the engine that holds `data`."""
+        """Append actuals, as in `Run.update`. A loaded run works on the engine that holds them."""
         engine = engine_for(data) or (self._engine if self._is_local else None)
         if engine is None or not (self._files or type(engine) is type(self._engine)):
             raise OptionError("the new rows must be the kind of dataframe that the run began with")
@@ -152,7 +168,7 @@ class PartitionedRun:
         run = self._gathered(
             lead._with(moved),
             engine,
-            engine.by_part(items, routing.n_parts, tasks.Guarded(work.update)),
+            engine.by_part(items, routing.n_parts, tasks.Guarded(work.update), progress),
             rows.held,
         )
         is_fresh = lead.summary.get("update", {}).get("was_refitted", True)
@@ -226,6 +242,9 @@ class PartitionedRun:
         items = self._engine.of([(tasks.LEAD, "table", pack(own))])
         return self._engine.frame([items, *others], own.clear())
 
+    def _repr_html_(self) -> str:
+        return self.sample._repr_html_()
+
     def __repr__(self) -> str:
         return repr(self.sample).replace("<Run", "<PartitionedRun")
 
@@ -289,7 +308,9 @@ def _scatter(
 
     batches = [engine.scan(data, columns.names, split("rows"))]
     common = None
-    if future is not None and engine_for(future):
+    if holder := engine_for(future):
+        if type(holder) is not type(engine):
+            raise OptionError("`future` must be the same kind of dataframe, or a small table")
         if lacking := [name for name in columns.labels.id_cols if name not in future.columns]:
             raise DataError(f"`future` has no column {lacking[0]!r}; add it, or pass a small table")
         batches.append(engine.scan(future, columns.names, split("future")))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
+import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -44,21 +44,19 @@ class Guarded:
         try:
             yield from self.task(work)
         except errors.ForepanelError as error:
-            record = [type(error).__name__, str(error), list(error.series)]
-            yield LEAD, "error", json.dumps(record).encode()
+            yield LEAD, "error", pickle.dumps(error)
 
 
 def raise_first(items: Iterable[Item]) -> list[Item]:
     """The items, unless some are errors. The one that is raised lists the series of its kind."""
     items = list(items)
-    records = sorted((json.loads(data) for _, kind, data in items if kind == "error"), key=str)
-    if not records:
+    faults = sorted((pickle.loads(data) for _, kind, data in items if kind == "error"), key=str)
+    if not faults:
         return items
-    name, message, _ = records[0]
-    error = getattr(errors, name)(message)
-    series = [one for kind, _, own in records if kind == name for one in own]
-    error.series = tuple(tuple(one) if isinstance(one, list) else one for one in series)
-    raise error
+    first = faults[0]
+    first.series = tuple(one for own in faults if type(own) is type(first) for one in own.series)
+    first.series_indices = ()  # They were positions in a part.
+    raise first
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,15 @@ class Split:
 
         from forepanel._frames import as_frame, to_ids
 
-        ids, series, _ = to_ids(as_frame(batch), self.columns.labels.id_cols)
+        labels = self.columns.labels
+        ids, series, types = to_ids(as_frame(batch), labels.id_cols)
+        found = replace(labels, **types).id_types
+        if found != labels.id_types and labels.holding(ids).id_types != labels.id_types:
+            raise errors.DataError(
+                f"the run's ids are {' and '.join(labels.id_types)}, which cannot hold some of the "
+                f"further {' and '.join(found)} ids; all parts of a run share one type, so give "
+                "all rows the same"
+            )
         owners = self.routing.parts_of(ids)[series]
         ordered = batch[np.argsort(owners, kind="stable")]
         sizes = np.bincount(owners)

@@ -9,14 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forepanel.report.axes import Axis, time_axis, value_axis
-from forepanel.report.facts import Columns, at_level
+from forepanel.report.facts import ScoresAlong, at_level
 
 if TYPE_CHECKING:
     from forepanel._excerpts import Excerpt
 
 _MAX_STRETCHES = 300
-_MAX_PERIODS = 48
-_CELLS_PER_PERIOD = 100
 _LONG_GAP = 5  # In usual steps: a weekend is no gap.
 
 
@@ -85,29 +83,26 @@ def fan(excerpt: Excerpt, levels: list[float]) -> Chart:
     return chart
 
 
-def coverage(sources: dict[str, Columns], along: str, levels: list[float]) -> Chart:
+def coverage(scores: ScoresAlong, levels: list[float]) -> Chart:
     """The share of actuals within each range, against its target."""
     lines = {
-        f"level{k} {source}": _pooled(c[along], at_level(c, "coverage_", level), c["n_cells"], c)
-        for source, c in sources.items()
+        f"level{k} {source}": (c[scores.key], at_level(c, "coverage_", level))
+        for source, c in scores.pooled.items()
         for k, level in enumerate(levels)
     }
-    chart = _chart(lines, [max(0, levels[0] / 100 - 0.1), 1], sources, along)
+    chart = _chart(lines, [max(0, levels[0] / 100 - 0.1), 1], scores)
     for k, level in enumerate(levels):
         chart.level(f"level{k}", level / 100)
     return chart
 
 
-def bias(sources: dict[str, Columns], along: str) -> Chart:
+def bias(scores: ScoresAlong) -> Chart:
     """How far the sum of the forecasts was above that of the actuals.
 
     The axis ends at 100%, or one collapse in demand would flatten all the rest.
     """
-    lines = {
-        f"level0 {source}": _pooled(c[along], c["bias"], c["n_cells"] * c["volume"], c)
-        for source, c in sources.items()
-    }
-    chart = _chart(lines, [-0.05, 0.05], sources, along)
+    lines = {f"level0 {source}": (c[scores.key], c["bias"]) for source, c in scores.pooled.items()}
+    chart = _chart(lines, [-0.05, 0.05], scores)
     chart.level("past", 0)
     return chart
 
@@ -115,30 +110,16 @@ def bias(sources: dict[str, Columns], along: str) -> Chart:
 def _chart(
     lines: dict[str, tuple[NDArray[Any], NDArray[Any]]],
     at_least: list[float],
-    sources: dict[str, Columns],
-    along: str,
+    scores: ScoresAlong,
 ) -> Chart:
-    across = np.concatenate([columns[along] for columns in sources.values()])
+    across = np.concatenate([columns[scores.key] for columns in scores.each.values()])
     values = np.concatenate([at_least, *(y for _, y in lines.values())])
     chart = Chart(time_axis(across), value_axis(np.clip(values, -1, 1), as_percent=True))
-    if along == "time" and "issued" in sources:
-        chart.shade_from(sources["issued"]["time"].min())
+    if scores.key == "time" and "issued" in scores.each:
+        chart.shade_from(scores.each["issued"]["time"].min())
     for style, (x, y) in lines.items():
         chart.line(style, x, y)
     return chart
-
-
-def _pooled(
-    x: NDArray[Any], y: NDArray[Any], weights: NDArray[Any], scores: Columns
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Weighted means over neighbouring rows, with enough cells in each to be more than noise."""
-    n_periods = np.clip(scores["n_cells"].sum() // _CELLS_PER_PERIOD, 4, _MAX_PERIODS)
-    starts = _starts(len(x), int(n_periods))
-    weights = np.where(np.isfinite(y), weights, 0)
-    with np.errstate(all="ignore"):
-        sums = np.add.reduceat(np.nan_to_num(y) * weights, starts)
-        means = sums / np.add.reduceat(weights, starts)
-    return x[(starts + np.append(starts[1:], len(x)) - 1) // 2], means
 
 
 def _starts(length: int, most: int) -> NDArray[np.int64]:

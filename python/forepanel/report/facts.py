@@ -50,6 +50,23 @@ def by_source(table: CoreTable) -> dict[str, Columns]:
 
 
 @dataclass(frozen=True)
+class ScoresAlong:
+    """The scores of each source by step or by time: of each one, and pooled for a chart."""
+
+    key: str
+    each: dict[str, Columns]
+    pooled: dict[str, Columns]
+
+    @classmethod
+    def of(cls, run: Run, rows: _core.ScoresBy) -> ScoresAlong:
+        each, pooled = (by_source(run._run.scores(rows, pools)) for pools in (False, True))
+        if rows == _core.ScoresBy.time:
+            for columns in (*each.values(), *pooled.values()):
+                columns["time"] = on_the_clock(run, columns["time"])
+        return cls(rows.name, each, pooled)
+
+
+@dataclass(frozen=True)
 class NoteKind:
     """The notes of one code."""
 
@@ -66,8 +83,8 @@ class Facts:
     summary: dict[str, Any]
     board: list[Row]
     overall: dict[str, Row]
-    by_step: dict[str, Columns]
-    by_time: dict[str, Columns]
+    by_step: ScoresAlong
+    by_time: ScoresAlong
     notes: list[NoteKind]
 
     @classmethod
@@ -75,15 +92,12 @@ class Facts:
         cls, run: Run, file_notes: Sequence[tuple[str, str]], respell: Callable[[str], str]
     ) -> Facts:
         core = run._run
-        by_time = by_source(core.scores(_core.ScoresBy.time))
-        for columns in by_time.values():
-            columns["time"] = on_the_clock(run, columns["time"])
         return cls(
             run.summary,
             rows_of(core.leaderboard()),
             {row["source"]: row for row in rows_of(core.scores(_core.ScoresBy.source))},
-            by_source(core.scores(_core.ScoresBy.step)),
-            by_time,
+            ScoresAlong.of(run, _core.ScoresBy.step),
+            ScoresAlong.of(run, _core.ScoresBy.time),
             _note_kinds(core.notes(), file_notes, respell),
         )
 

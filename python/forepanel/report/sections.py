@@ -119,19 +119,16 @@ def record(facts: Facts) -> dict[str, Any] | None:
     if not facts.overall:
         return None
     levels = facts.main_levels
-    is_dated = next(iter(facts.by_time.values()))["time"].dtype.kind == "M"
+    is_dated = next(iter(facts.by_time.each.values()))["time"].dtype.kind == "M"
     clock = "Date of the actual value" if is_dated else "Steps from the end of the tested history"
-    views = [
-        ("step", facts.by_step, "by step", "Steps ahead"),
-        ("time", facts.by_time, "over time", clock),
-    ]
+    views = [(facts.by_step, "by step", "Steps ahead"), (facts.by_time, "over time", clock)]
     figures = [
-        (f"Actuals inside the range, {how}", label, charts.coverage(sources, along, levels))
-        for along, sources, how, label in (views if levels else [])
+        (f"Actuals inside the range, {how}", label, charts.coverage(scores, levels))
+        for scores, how, label in (views if levels else [])
     ]
     figures += [
-        (f"Forecast above or below the actuals, {how}", label, charts.bias(sources, along))
-        for along, sources, how, label in views
+        (f"Forecast above or below the actuals, {how}", label, charts.bias(scores))
+        for scores, how, label in views
     ]
     shares = [
         (f"{level:g}%", [percent(at_level(s, "coverage_", level)) for s in facts.overall.values()])

@@ -180,7 +180,7 @@ def _cautions(facts: Facts) -> list[str]:
         cautions.append(f"Only {checked} could be checked, so each figure here is rough.")
     elif tested and summary["n_windows"] < _FEW_WINDOWS:
         cautions.append("The tests cover one short period, which may not have been typical.")
-    if tested and (steps := int(facts.by_step["backtest"]["step"].max())) < summary["horizon"]:
+    if tested and (steps := int(facts.by_step.each["backtest"]["step"].max())) < summary["horizon"]:
         cautions.append(
             f"The tests reach {count(steps, 'step')} ahead, and the forecast "
             f"{summary['horizon']:,}. The later steps are untested."
@@ -199,7 +199,7 @@ def _cautions(facts: Facts) -> list[str]:
 
 def _bad_spell(facts: Facts) -> str:
     """The longest run of times at which the widest range held less than half of its promise."""
-    scores = facts.by_time.get("backtest")
+    scores = facts.by_time.each.get("backtest")
     if scores is None or not facts.levels:
         return ""
     level = facts.main_levels[-1]
