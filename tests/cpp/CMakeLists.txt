@@ -31,3 +31,8 @@ list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"\n")
 string(JOIN "" includes ${headers})
 file(GENERATE OUTPUT all_headers.cpp CONTENT "${includes}")
 target_sources(forepanel_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/all_headers.cpp)
+
+# The model that docs/architecture.md adds.
+set(new_model ${PROJECT_SOURCE_DIR}/examples/new_model)
+target_sources(forepanel_tests PRIVATE ${new_model}/src/models/local/smoothed_level.cpp)
+target_include_directories(forepanel_tests PRIVATE ${new_model}/include)
