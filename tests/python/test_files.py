@@ -286,3 +286,9 @@ def test_a_column_of_flags_is_ones_and_zeros(tmp_path):
     path.write_text("ds,y\n1,5\n2,6\n3,no\n")
     with pytest.raises(DataError, match=r"'no' in column 'y'.* is not a number"):
         read_table(path)
+
+
+@pytest.mark.parametrize(("last", "value"), [("-3", -3), ("1.234,5", 1234.5), ("NaN", None)])
+def test_decimal_commas_beside_other_spellings(read, last, value):
+    table = read(f"ds;y\n1;1,5\n2;1,234\n3;{last}\n")
+    assert table.frame["y"].to_list() == [1.5, 1.234, value]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from forepanel._labels import id_names
@@ -162,6 +163,7 @@ def refuse_groups(names: Sequence[str], part: str) -> None:
         )
 
 
+@lru_cache(maxsize=1 << 16)
 def _plain(name: str) -> str:
     """`Store ID`, `storeId` and `store-id` all become `store_id`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(name)).casefold()

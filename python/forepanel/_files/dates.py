@@ -62,8 +62,10 @@ class _TimeReader:
         return self.cells.cite(self.name, first(among.gather(self.codes)))
 
     def _infer(self) -> pl.Series:
-        # The usual export needs no search, which matters when few of its times repeat.
-        if self.text.str.contains(r"^\d{4}-\d\d-\d\d \d\d:\d\d:[0-5]\d$").all():
+        # The usual exports need no search, which matters when few of their times repeat.
+        if (days := spellings.iso_days(self.text)) is not None:
+            return days
+        if self.text.str.contains(r"(?-u)^\d{4}-\d\d-\d\d \d\d:\d\d:[0-5]\d$").all():
             times = self.text.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
             if not times.has_nulls():
                 return _dates_if_whole(times)

@@ -10,7 +10,7 @@ from forepanel._files.cells import distinct_labels, encode, trimmed
 from forepanel._files.layout import body
 from forepanel._files.numbers import is_number
 from forepanel._files.outline import filled_in
-from forepanel._files.spellings import is_date
+from forepanel._files.spellings import is_date, iso_days
 
 
 def stand_ins(frame: pl.DataFrame, settled: Container[str] = ()) -> pl.DataFrame:
@@ -26,30 +26,31 @@ def stand_in(column: pl.Series) -> pl.Series:
     """
     if column.dtype != pl.String or column.null_count() == len(column):
         return column
-    if _is_all(column, pl.Int64):
+    if (integers := _all_as(column, pl.Int64)) is not None:
         if column.str.contains(r"^0\d").any():  # 007 is a code.
             return column
-        integers = column.cast(pl.Int64)
         if not integers.is_between(19_000_101, 20_991_231).all():
             return integers
         return integers.cast(pl.Date) if is_date(column.unique().drop_nulls()).all() else integers
-    if _is_all(column, pl.Float64):
-        return column.to_frame().select(pl.first().cast(pl.Float64)).to_series()
+    if (reals := _all_as(column, pl.Float64)) is not None:
+        return reals
 
     distinct = distinct_labels(column)
     if not trimmed(distinct).equals(distinct):
         return stand_in(trimmed(column))
-    numbers = (is_number(distinct) & ~distinct.str.contains(r"^0\d")).drop_nulls()
-    if 2 * numbers.sum() > len(numbers):
-        return (encode(column)[1] + 2).cast(pl.Float64)  # 0 and 1 would look like a flag.
-    if 2 * is_date(distinct).sum() > len(distinct):
-        return encode(column)[1].cast(pl.Int32).cast(pl.Date)
-    return column
+    if iso_days(distinct) is None:
+        numbers = (is_number(distinct) & ~distinct.str.contains(r"^0\d")).drop_nulls()
+        if 2 * numbers.sum() > len(numbers):
+            return (encode(column)[1] + 2).cast(pl.Float64)  # 0 and 1 would look like a flag.
+        if 2 * is_date(distinct).sum() <= len(distinct):
+            return column
+    return encode(column)[1].cast(pl.Int32).cast(pl.Date)
 
 
-def _is_all(column: pl.Series, dtype: type[pl.DataType]) -> bool:
-    """Whether every cell converts. The first few can only rule that out, which is quick."""
-    return all(
-        cells.cast(dtype, strict=False).null_count() == cells.null_count()
-        for cells in (column.head(100), column)
-    )
+def _all_as(column: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None:
+    """The column converted, if every cell converts. The first few can rule that out quickly."""
+    for cells in (column.head(1000), column) if len(column) > 1000 else (column,):
+        converted = cells.cast(dtype, strict=False)
+        if converted.null_count() != cells.null_count():
+            return None
+    return converted

@@ -16,7 +16,7 @@ FLAGS = {"true": 1, "false": 0, "yes": 1, "no": 0, "1": 1, "0": 0}
 _UNIT = r"[\p{Sc}%]"
 
 # Reads as a number with either mark: 1.234 and 1,234 are about one, or about a thousand.
-_EITHER_WAY = r"^[+-]?(\d{1,3}|[1-9]\d{0,2}[.,]\d{3})$"
+_EITHER_WAY = r"(?-u)^[+-]?(\d{1,3}|[1-9]\d{0,2}[.,]\d{3})$"
 
 
 def read_numbers(
@@ -46,6 +46,10 @@ def read_numbers(
         if is_settled and plain.null_count() == column.null_count():
             _settle_point(cells, plain)
             return plain
+
+    if decimal != "point" and (numbers := _with_plain_commas(column)) is not None:
+        cells.settled.marks[name.casefold()] = ","
+        return numbers
 
     distinct, codes = encode(column)
     text, units = _bare(distinct)
@@ -97,6 +101,17 @@ def _settle_point(cells: Cells, values: pl.Series) -> None:
         cells.settled.marks[values.name.casefold()] = "."
 
 
+def _with_plain_commas(text: pl.Series) -> pl.Series | None:
+    """The numbers, if an early cell such as 1,5 proves a decimal comma and none needs tidying."""
+    if not text.head(1000).str.contains(r"(?-u)^[+-]?\d+,(\d\d?|\d{4,})$").any():
+        return None
+    if text.str.contains(".", literal=True).any():
+        return None
+    parsed = pl.first().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    numbers = text.to_frame().select(parsed).to_series()
+    return numbers.fill_nan(None) if numbers.null_count() == text.null_count() else None
+
+
 def _reads_either_way(text: pl.Series, values: pl.Series) -> bool:
     # One plain cell settles it, and the first few nearly always hold one.
     if not text.head(1000).str.contains(_EITHER_WAY).all():
@@ -123,11 +138,14 @@ def _bare(column: pl.Series) -> tuple[pl.Series, pl.Series]:
 def _parse(text: pl.Series, mark: str) -> pl.Series:
     """Null where a cell does not fit. Groups have three digits, or two as in India."""
     group = "[ '\u2019,]" if mark == "." else "[ '\u2019.]"
-    whole = rf"\d*|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}}"
-    fits = pl.first().str.contains(rf"^[+-]?(({whole})([{mark}]\d*)?(e[+-]?\d+)?|inf|infinity)$")
+    digit = "[0-9]"
+    thousands = rf"[1-9]{digit}{{0,2}}({group}{digit}{{3}})+"
+    lakhs = rf"[1-9]{digit}?({group}{digit}{{2}})+{group}{digit}{{3}}"
+    number = rf"({digit}*|{thousands}|{lakhs})([{mark}]{digit}*)?(e[+-]?{digit}+)?"
+    fits = pl.first().str.contains(rf"^[+-]?({number}|inf|infinity)$")
     plain = pl.first().str.replace_all(group, "").str.replace(",", ".", literal=True)
-    number = pl.when(fits).then(plain.cast(pl.Float64, strict=False))
-    return text.to_frame().select(number).to_series()
+    parsed = pl.when(fits).then(plain.cast(pl.Float64, strict=False))
+    return text.to_frame().select(parsed).to_series()
 
 
 def _decimal_mark(cells: Cells, name: str, text: pl.Series, readings: dict[str, pl.Series]) -> str:

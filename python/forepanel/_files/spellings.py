@@ -1,6 +1,7 @@
 """The spellings of days, weeks, months, quarters and clock times.
 
-Each function maps text to values, with null where a cell does not fit.
+Each function maps text to values, with null where a cell does not fit. A pattern that starts
+with (?-u) knows only ASCII digits, and compiles ten times as quickly.
 """
 
 from __future__ import annotations
@@ -91,25 +92,36 @@ def words(days: pl.Series) -> pl.Series:
     return text
 
 
+def iso_days(text: pl.Series) -> pl.Series | None:
+    """The days, if every cell is one in the form 2024-01-31."""
+    if not text.str.contains(r"(?-u)^\d{4}-\d\d-\d\d$").all():
+        return None
+    days = text.str.to_date("%Y-%m-%d", strict=False)
+    return None if days.has_nulls() else days
+
+
 def plain_days(tidy: pl.Series) -> pl.Series:
     """The days that can be read in one way only."""
     days = pl.repeat(None, len(tidy), dtype=pl.Date, eager=True)
     for pattern, template, layout in _SPELLINGS:
-        fits = tidy.str.contains(f"^{pattern}$").fill_null(False)
+        fits = tidy.str.contains(f"(?-u)^{pattern}$").fill_null(False)
         if fits.any():
-            text = tidy.set(~fits, None).str.replace(f"^{pattern}$", template)
+            text = tidy.set(~fits, None).str.replace(f"(?-u)^{pattern}$", template)
             days = days.fill_null(text.str.to_date(layout, strict=False))
     return days
 
 
 def ordered_days(tidy: pl.Series, order: str) -> pl.Series:
     """The days that fit one of `ORDERS`."""
-    fits = tidy.str.contains(f"^{ORDERS[order]}$").fill_null(False)
+    fits = tidy.str.contains(f"(?-u)^{ORDERS[order]}$").fill_null(False)
     return tidy.set(~fits, None).str.to_date(order.replace("/", " "), strict=False)
 
 
 def is_date(text: pl.Series) -> pl.Series:
     """Which cells are dates in some spelling."""
+    has_digits = text.str.contains("[0-9]").fill_null(False)
+    if not has_digits.any() or iso_days(text) is not None:
+        return has_digits
     tidy = words(split_clock(text)["day"])
     found = plain_days(tidy).is_not_null()
     for order in ORDERS:

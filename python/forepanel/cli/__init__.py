@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Sequence
 
 __all__ = ["main"]
 
 _INTERRUPTED = 130  # As a shell reports Ctrl-C.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -22,9 +24,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     int
         The exit status: 0, 2 for bad input, or 130 after Ctrl-C.
     """
+    owns_process = arguments is None
+    if owns_process:  # Searching freshly imported modules for garbage takes a tenth of a second.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         from forepanel.cli.app import run
 
         return run(arguments)
     except KeyboardInterrupt:
         return _INTERRUPTED
+    finally:
+        if owns_process:
+            gc.freeze()  # So does the search at exit.
