@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -145,10 +146,11 @@ def test_a_pivot_table_with_two_labels(read, content, options):
     assert rows(table) == [(*key, y) for y, key in enumerate(keys, 1)]
 
 
-def test_spellings_of_an_id_are_one_series_unless_they_meet(read):
+def test_spellings_of_an_id_stay_apart_with_a_note_unless_they_meet(read):
     table = read(LONG.replace("A,2024-01", "a.,2024-01"))
-    assert (rows(table), codes(table)) == (ROWS, {"ids_tidied"})
-    assert set(read(LONG.replace("B", "a")).frame["sku"]) == {"A", "a"}
+    assert (set(table.frame["sku"]), codes(table)) == ({"a.", "A", "B"}, {"ids_alike"})
+    table = read(LONG.replace("B", "a"))
+    assert (set(table.frame["sku"]), codes(table)) == ({"A", "a"}, set())
 
 
 def test_only_a_sum_of_others_is_a_subtotal(read):
@@ -255,3 +257,14 @@ def test_one_date_across_is_a_header_beside_a_known_id(tmp_path):
     (tmp_path / "t").write_text("Thing,remark,2024-04-02\na,x,5\nb,y,6\n")
     frame = read_table(tmp_path / "t", id_col="thing").frame
     assert frame["Thing", "y"].rows() == [("a", 5), ("b", 6)]
+
+
+@pytest.mark.parametrize("suffix", ["xls", "xlsb", "ods"])
+def test_other_kinds_of_workbook(suffix):
+    table = read_table(Path(__file__).parents[1] / "workbooks" / f"sales.{suffix}")
+    assert rows(table) == [
+        ("007", JAN, 1 / 3),
+        ("007", FEB, 2),
+        ("Zürich", JAN, 1234.5),
+        ("Zürich", FEB, -4),
+    ]

@@ -159,15 +159,18 @@ def test_a_lane_may_be_two_columns(command):
     assert json.loads(Path("splits.json").read_text())["dataset"]["series"] == 12
 
 
-def test_a_misspelt_segment_and_a_remark_make_no_new_triangle(command):
+def test_a_misspelt_segment_and_a_remark_make_no_new_triangle(command, capsys):
     cells = [(2021, 12, 100), (2021, 24, 150), (2022, 12, 110)]
     lines = [
         f"{line},{o},{lag},{paid},r{lag}\n" for line in ("auto", "home") for o, lag, paid in cells
     ]
-    Path("losses.csv").write_text(
-        "line,origin,lag,paid,remark\n" + "".join(lines).replace("auto", "AUTO", 1)
-    )
-    command("reserve", "losses.csv", "--measure", "cumulative", "--out", "out")
+    content = "line,origin,lag,paid,remark\n" + "".join(lines)
+    arguments = ["reserve", "losses.csv", "--measure", "cumulative", "--out", "out"]
+    Path("losses.csv").write_text(content.replace("auto", "AUTO", 1))
+    assert main(arguments) == 2
+    assert "line 2: 'AUTO' in column 'line' may be another spelling" in capsys.readouterr().err
+    Path("losses.csv").write_text(content)
+    command(*arguments)
     totals = pl.read_csv("out/reserves.csv", infer_schema=False).filter(origin="total")
     assert totals["line"].to_list() == ["auto", "home"]
 

@@ -452,14 +452,11 @@ def test_an_aggregated_forecast_frame_keeps_its_history(sales):
         run.update(days(sales, 98, 112))
 
 
-def test_another_spelling_of_an_id_continues_its_series(cycle):
+def test_another_spelling_of_an_id_is_a_new_series_with_a_note(cycle):
     cycle(lines("store,sku,day,sales", "North,a,{0},5\nNorth,b,{0},6"), "--id-col", "store,sku")
-    printed = cycle("store,sku,day,sales\nNORTH,a,2024-04-02,7\nNORTH,B,2024-04-02,8")
-    assert "other spellings of the run's 'North'" in printed
-    assert cycle.run().forecast["forecast"].to_list() == [7, 7, 8, 8]
-    assert "1 new series" in cycle(
-        "store,sku,day,sales\nNorth,a,2024-04-03,7\nNorth,A,2024-04-03,1"
-    )
+    printed = cycle("store,sku,day,sales\nNorth,a,2024-04-02,7\nNorth,B,2024-04-02,8")
+    assert "1 new series" in printed
+    assert "'B' in column 'sku' may be other spellings of 'b'" in printed
     assert "the run's time is 'day'" in cycle("store,sku,at,sales\nNorth,a,2024-04-04,7", status=2)
 
 
@@ -478,3 +475,19 @@ def test_a_new_kind_of_id_gets_a_future_without_ids():
     new = df.filter(sku="s0000").with_columns(sku=pl.lit("new"))
     after = run.update(new, future=pl.DataFrame({"day": [day(30)], "promo": [1]}))
     assert set(after.forecast["sku"]) == {"0", "1", "new"}
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "sku,2024-01,2024-02,2024-03\nA,1,2,3\nB,4,5,6",
+        "month,A,B\n2024-01,1,4\n2024-02,2,5\n2024-03,3,6",
+    ],
+)
+def test_a_long_file_updates_a_wide_one_under_its_own_names(cycle, first):
+    cycle(first)
+    printed = cycle("month,sku,sales\n2024-04,A,7\n2024-04,B,8")
+    assert "is read as the run's" in printed
+    assert [(sku, y) for sku, _, y in cycle.first_steps()] == [("A", 7), ("B", 8)]
+    assert "1 new row" in cycle("month,sku,units\n2024-05,B,9")
+    cycle("month,sales\n2024-06,9", status=2)

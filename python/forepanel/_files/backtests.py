@@ -10,10 +10,11 @@ import polars as pl
 
 from forepanel._columns import Columns, listed, those_present
 from forepanel._files.cells import Cells
+from forepanel._files.ids import read_ids, require_ids
 from forepanel._files.layout import without_empty
 from forepanel._files.numbers import is_number, read_numbers
-from forepanel._files.outline import read_labels, require_ids
-from forepanel._files.rows import dated_rows, read_ids
+from forepanel._files.outline import read_labels
+from forepanel._files.rows import dated_rows
 from forepanel._files.sources import read_cells
 from forepanel._files.table import Table, read_table
 from forepanel._files.writing import unescaped
@@ -104,5 +105,7 @@ def _is_text(column: pl.Series) -> bool:
     """Whether a column has values, and no number among the first thousand."""
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return not (column.dtype.is_numeric() or column.dtype == pl.Null)
+    if column.head(10).cast(pl.String).cast(pl.Float64, strict=False).is_finite().any():
+        return False
     values = column.drop_nulls().cast(pl.String).unique(maintain_order=True).head(1000)
     return len(values) > 0 and not is_number(values).any()

@@ -15,10 +15,11 @@ class Habits:
     orders: dict[str, str] = field(default_factory=dict)  # Of day and month, by column.
     marks: dict[str, str] = field(default_factory=dict)  # The decimal mark, by column.
     zone: str | None = None  # The run's time zone.
+    coined: Sequence[str] = ()  # The names that a wide table's new columns were given.
 
     def then(self, later: Habits) -> Habits:
         """These habits, but for those that a `later` file has settled anew."""
-        return Habits(self.orders | later.orders, self.marks | later.marks, self.zone)
+        return replace(self, orders=self.orders | later.orders, marks=self.marks | later.marks)
 
 
 def habit_of(habits: dict[str, str], name: str) -> str | None:

@@ -12,10 +12,10 @@ from forepanel._columns import listed, match_column
 from forepanel._files import loss_layout as layout
 from forepanel._files.cells import Cells, first, trimmed
 from forepanel._files.dates import read_times
+from forepanel._files.ids import empty_cell, read_ids
 from forepanel._files.layout import find_remarks, without_empty
 from forepanel._files.numbers import read_numbers
 from forepanel._files.outline import read_labels, without_totals
-from forepanel._files.rows import read_ids
 from forepanel._files.sources import read_cells
 from forepanel.errors import DataError
 
@@ -175,7 +175,7 @@ class _LossReader:
         texts = [n for n in before if n in self.free and not layout.holds_numbers(frame[n])]
         labels = [*(self.segments or [n for n in texts if frame[n].count()]), origin]
         if len(labels) > 1 or frame[origin].has_nulls():
-            self.cells, _ = read_labels(self.cells, labels, values, times=ages)
+            self.cells, _ = read_labels(self.cells, labels, values, times=ages, alike="refuse")
 
     def _drop_remarks(self, value: str) -> None:
         origin = self.parts["origin_col"]
@@ -217,9 +217,7 @@ class _LossReader:
             return
         row = first(~is_good)
         if not str(self.cells.frame[name][row] or "").strip():
-            raise DataError(
-                f"{self.cells.place(row)}: column {name!r} is empty; fill it in or delete the row"
-            )
+            raise empty_cell(self.cells, name, row)
         raise DataError(f"{self.cells.cite(name, row)} is not {what}; correct the cell")
 
     def _numbers(self, name: str) -> pl.Series:

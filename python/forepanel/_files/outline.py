@@ -9,9 +9,17 @@ from dataclasses import replace
 import polars as pl
 
 from forepanel._columns import listed
-from forepanel._files.cells import Cells, distinct_labels, first, trimmed
+from forepanel._files.cells import Cells, first
+from forepanel._files.ids import (
+    Alike,
+    alike_error,
+    alike_note,
+    empty_cell,
+    folded,
+    tidy_ids,
+    usual_spellings,
+)
 from forepanel._files.layout import TOTAL, TOTAL_WORD, note_rows
-from forepanel.errors import DataError
 
 ONLY_TOTAL = rf"(?i)^\W*((grand|overall|all)\W*)?({TOTAL_WORD})\W*$"
 _LIKE_TOTAL = rf"(?i)^\W*(grand\W*)?({TOTAL_WORD})\b|\b({TOTAL_WORD})\W*$|^\(?all\)?$"
@@ -27,53 +35,29 @@ def read_labels(
     *,
     times: Sequence[str] = (),
     groups: Sequence[str] = (),
+    alike: Alike = "keep",
 ) -> tuple[Cells, bool]:
     """Tidy the ids and fill down blank labels. Also returns whether an id may name a total.
 
-    The `ids` and `times` tell the rows apart, and a row of data has some of `values`.
+    The `ids` and `times` tell the rows apart, and a row of data has some of `values`. `alike`
+    says what becomes of ids that may be spellings of one.
     """
-    has_totals, alike = False, {}
+    has_totals, doubtful = False, {}
     for name in ids:
         column, distinct = tidy_ids(cells, name)
         cells = replace(cells, frame=cells.frame.with_columns(column))
         has_totals |= bool(distinct.cast(pl.String).str.contains(_LIKE_TOTAL).any())
         spellings = distinct.drop_nulls().unique()
         if column.dtype == pl.String and (is_alike := folded(spellings).is_duplicated()).any():
-            alike[name] = spellings.filter(is_alike)
+            doubtful[name] = spellings.filter(is_alike)
     cells = _filled_down(cells, ids, values, times, groups, has_totals)
-    for name, spellings in alike.items():
-        cells = _one_spelling(cells, name, spellings, [n for n in (*ids, *times) if n != name])
+    for name, spellings in doubtful.items():
+        others = [other for other in (*ids, *times) if other != name]
+        if usual := usual_spellings(cells.frame, name, spellings, others):
+            if alike == "refuse":
+                raise alike_error(cells, name, usual)
+            cells.notes.append(alike_note(name, usual))
     return cells, has_totals
-
-
-def folded(text: pl.Series) -> pl.Series:
-    """Labels without what typing varies: letter case and width, spaces and a full stop."""
-    text = text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
-    return text.str.strip_chars().str.strip_chars_end(".")
-
-
-def _one_spelling(cells: Cells, name: str, spellings: pl.Series, others: Sequence[str]) -> Cells:
-    """Ids that fold alike take the commonest spelling, unless two have a row for one time."""
-    frame = cells.frame.filter(cells.frame[name].is_in(spellings.implode()))
-    rows = pl.DataFrame({"own": frame[name], "like": folded(frame[name])})
-    rows = rows.with_columns(key=frame[list(others)].to_struct() if others else pl.lit(0))
-    own = pl.col("own")
-    rows = rows.with_columns(
-        n_rows=pl.len().over("own"), meets=own.n_unique().over("like", "key") > 1
-    )
-    usual = own.sort_by("n_rows", "own", descending=[True, False]).first().over("like")
-    rows = rows.with_columns(usual=usual).filter(
-        ~pl.col("meets").any().over("like"), own != pl.col("usual")
-    )
-    if rows.is_empty():
-        return cells
-    changes = dict(rows.select("own", "usual").unique(maintain_order=True).iter_rows())
-    note = (
-        f"{listed(list(changes), 3)} in column {name!r} never share a time with "
-        f"{listed(list(changes.values()), 3)}, and are read as other spellings of them"
-    )
-    cells.notes.append(("ids_tidied", note))
-    return replace(cells, frame=cells.frame.with_columns(cells.frame[name].replace(changes)))
 
 
 def _filled_down(
@@ -109,7 +93,7 @@ def _filled_down(
     keys = frame[[*ids, *times]]
     for name, blank in filled.items():
         if name in (*ids, *times) and (repeated := blank & keys.is_duplicated()).any():
-            raise _empty(cells, name, first(repeated))
+            raise empty_cell(cells, name, first(repeated))
         if frame[name].filter(blank).count():
             note = (
                 f"empty cells of {name!r}, as in {cells.place(first(blank))}, take the label above"
@@ -128,34 +112,10 @@ def filled_in(frame: pl.DataFrame) -> pl.DataFrame:
     if not any(column.has_nulls() for column in frame):
         return frame
     texts = [column.name for column in frame if column.dtype == pl.String]
-    is_total = _any_match(frame, texts, TOTAL) & ~_all_filled(frame, frame.columns)
-    frame = frame if is_total.all() else frame.filter(~is_total)
+    is_total = ~_all_filled(frame, frame.columns)
+    is_total.scatter(is_total.arg_true(), _any_match(frame.filter(is_total), texts, TOTAL))
+    frame = frame.filter(~is_total) if 0 < is_total.sum() < len(frame) else frame
     return frame.with_columns(c.forward_fill() for c in frame if c[0] is not None and is_outline(c))
-
-
-def tidy_ids(cells: Cells, name: str) -> tuple[pl.Series, pl.Series]:
-    """A column without padding and with one spelling of what looks the same; its distinct ids."""
-    ids = cells.frame[name]
-    if ids.dtype.is_nested() or ids.dtype in (pl.Binary, pl.Duration, pl.Object):
-        raise DataError(f"column {name!r} holds {ids.dtype}, not ids; choose another")
-    distinct = distinct_labels(ids)
-    if ids.dtype != pl.String:
-        return ids, distinct
-    bare = trimmed(distinct)
-    looks = bare.str.normalize("NFC").str.replace_all(r"\s", " ")
-    if looks.n_unique() < bare.n_unique():
-        bare = looks.zip_with(looks.is_duplicated(), bare)
-    if (bare != distinct).any():
-        note = f"ids of {name!r} are trimmed, and those that look the same are one series"
-        cells.notes.append(("ids_tidied", note))
-    return ids if bare.equals(distinct) else ids.replace(distinct, bare), bare
-
-
-def require_ids(cells: Cells, names: Sequence[str]) -> None:
-    """Raise for the first row without an id."""
-    for name in names:
-        if cells.frame[name].has_nulls():
-            raise _empty(cells, name, first(cells.frame[name].is_null()))
 
 
 def without_totals(
@@ -221,7 +181,3 @@ def _all_filled(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series:
     for name in names:
         found &= frame[name].is_not_null()
     return found
-
-
-def _empty(cells: Cells, name: str, row: int) -> DataError:
-    return DataError(f"{cells.place(row)}: column {name!r} is empty; fill it in or delete the row")

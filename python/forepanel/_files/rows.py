@@ -7,15 +7,13 @@ from dataclasses import replace
 
 import polars as pl
 
-from forepanel._columns import (
-    Columns,
-    listed,
-)
+from forepanel._columns import Columns, listed
 from forepanel._files.cells import Cells, first
 from forepanel._files.dates import read_times
+from forepanel._files.ids import empty_cell, require_ids
 from forepanel._files.layout import TOTAL, find_remarks, note_rows
 from forepanel._files.numbers import read_numbers
-from forepanel._files.outline import read_labels, require_ids, tidy_ids, without_totals
+from forepanel._files.outline import read_labels, without_totals
 from forepanel._files.wide import Request, Spread
 from forepanel._labels import join_id
 from forepanel.errors import DataError
@@ -125,9 +123,7 @@ def dated_rows(cells: Cells, columns: Columns, date_format: str | None) -> tuple
             return cells, times
     row = first(times.is_null())
     if not str(cells.frame[columns.time][row] or "").strip():
-        raise DataError(
-            f"{cells.place(row)}: column {columns.time!r} is empty; fill it in or delete the row"
-        )
+        raise empty_cell(cells, columns.time, row)
     problem = f"does not fit `date_format={date_format}`" if date_format else "is not a date"
     if date_format is None and times.dtype.is_integer():
         problem = "is not a whole step number"
@@ -135,9 +131,3 @@ def dated_rows(cells: Cells, columns: Columns, date_format: str | None) -> tuple
         f"{cells.cite(columns.time, row)} {problem}; correct the cell, set `date_format`, or "
         "choose another column with `time_col`"
     )
-
-
-def read_ids(cells: Cells, name: str) -> pl.Series:
-    ids, _ = tidy_ids(cells, name)
-    require_ids(replace(cells, frame=ids.to_frame()), [name])
-    return ids

@@ -12,8 +12,8 @@ import polars as pl
 
 from forepanel._columns import has_column, listed, match_column
 from forepanel._files.cells import Habits, distinct_labels, first
+from forepanel._files.ids import alike_note, folded
 from forepanel._files.numbers import FLAGS
-from forepanel._files.outline import folded
 from forepanel._files.table import Table, read_table
 from forepanel._labels import Labels, split_id
 from forepanel.errors import DataError
@@ -45,7 +45,11 @@ def read_sequel(
     if table.frame.is_empty():
         return table
     found, present = table.columns, table.frame.columns
-    if len(found.ids) != len(labels.id_cols):
+    if len(found.ids) < len(labels.id_cols):
+        raise DataError(
+            f"{path}: no column names the series; add {listed(labels.id_cols[len(found.ids) :])}"
+        )
+    if len(found.ids) > len(labels.id_cols):
         # The only series of a run may come with a label, but several cannot become one.
         if table.frame[list(found.ids)].n_unique() > 1:
             raise DataError(
@@ -53,12 +57,26 @@ def read_sequel(
                 "export the rows as before, or start a new run with `forepanel forecast`"
             )
         found = replace(found, id=found.ids[: len(labels.id_cols)])
-    own = dict(zip(labels.names, (*found.ids, found.time, found.target), strict=True))
+    own = _paired(labels.id_cols, found.ids)
+    own |= {labels.time_col: found.time, labels.target_col: found.target}
+    for name in habits.coined:
+        if name in own and not has_column([own[name]], name):
+            note = f"column {own[name]!r} is read as the run's {name!r}"
+            table.notes.append(("columns_matched", note))
     for name in (*numeric, *groups):
         if has_column(present, name):
             own[name] = match_column(present, name, "covariates")
     frame = pl.DataFrame({name: table.frame[theirs] for name, theirs in own.items()})
     return replace(table, frame=as_in_run(frame, labels, path))
+
+
+def _paired(ours: Sequence[str], theirs: Sequence[str]) -> dict[str, str]:
+    """The file's id column for each of the run's: that of its name, or else the next other one."""
+    others = (name for name in theirs if not has_column(ours, name))
+    return {
+        name: match_column(theirs, name, "id_col") if has_column(theirs, name) else next(others)
+        for name in ours
+    }
 
 
 def as_in_run(frame: pl.DataFrame, labels: Labels, path: Path) -> pl.DataFrame:
@@ -73,7 +91,7 @@ def as_in_run(frame: pl.DataFrame, labels: Labels, path: Path) -> pl.DataFrame:
 def with_known_ids(
     frame: pl.DataFrame, labels: Labels, ids: Sequence[str], notes: list[tuple[str, str]]
 ) -> pl.DataFrame:
-    """A new label that folds like one of the run's `ids` becomes it, unless the file has both."""
+    """Note each new label that folds like one of the run's `ids`, unless the file has both."""
     parts = zip(*map(split_id, ids), strict=True) if labels.id_parts else [ids]
     for name, texts in zip(labels.id_cols, parts, strict=False):
         if frame.schema.get(name) != pl.String:
@@ -87,12 +105,7 @@ def with_known_ids(
         )
         pairs = now.join(before, on="like", maintain_order="left")
         if changes := {own: usual for own, _, usual in pairs.iter_rows() if own != usual}:
-            note = (
-                f"{listed(list(changes), 3)} in column {name!r} are read as other spellings of the "
-                f"run's {listed(list(changes.values()), 3)}"
-            )
-            notes.append(("ids_tidied", note))
-            frame = frame.with_columns(frame[name].replace(changes))
+            notes.append(alike_note(name, changes))
     return frame
 
 

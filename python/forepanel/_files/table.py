@@ -22,9 +22,10 @@ from forepanel._columns import (
 )
 from forepanel._files.cells import Habits
 from forepanel._files.header import find_header
+from forepanel._files.ids import read_ids
 from forepanel._files.kinds import stand_ins
 from forepanel._files.layout import without_empty
-from forepanel._files.rows import read_ids, read_rows
+from forepanel._files.rows import read_rows
 from forepanel._files.sources import read_cells
 from forepanel._files.wide import Request, find_spread
 from forepanel._labels import as_id_col
@@ -96,6 +97,10 @@ def read_table(
             layout == "wide",
         )
         spread = None if layout == "long" else find_spread(cells, request)
+        if spread and not earlier:
+            habits = replace(habits, coined=[spread.across, spread.columns.target])
+        if not spread:
+            request = request.without([n for n in habits.coined if not has_column(names, n)])
         columns = spread.columns if spread else _find_columns(cells.frame, request)
         cells = read_rows(cells, columns, spread, request, date_format, decimal)
     except DataError as error:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import narwhals as nw
@@ -14,9 +15,10 @@ from forepanel import _columns
 from forepanel._columns import Columns, has_column, listed, match_column
 from forepanel._files.cells import Cells, trimmed
 from forepanel._files.header import is_part_of_year, times_across
+from forepanel._files.ids import folded
 from forepanel._files.kinds import stand_ins
 from forepanel._files.layout import TOTAL, body
-from forepanel._files.outline import ONLY_TOTAL, folded
+from forepanel._files.outline import ONLY_TOTAL
 from forepanel._labels import as_id_col
 from forepanel.errors import DataError
 
@@ -36,6 +38,15 @@ class Request:
     numeric: Sequence[str]
     groups: Sequence[str]
     is_wide: bool  # Else the layout is inferred.
+
+    def without(self, names: Sequence[str]) -> Request:
+        """This request, with the parts of those `names` left to be inferred."""
+        return replace(
+            self,
+            ids=() if any(name in names for name in self.ids) else self.ids,
+            time=None if self.time in names else self.time,
+            target=None if self.target in names else self.target,
+        )
 
 
 @dataclass(frozen=True)
@@ -104,7 +115,7 @@ def _times_across(cells: Cells, request: Request) -> Spread | None:
             ("totals_skipped", f"columns of totals are left out: {listed(totals, 5)}")
         )
     headings = {name: time for name, time in headings.items() if name not in totals}
-    others = [name for name in others if name not in totals]
+    others = _others(others, totals)
     if odd := [name for name in others if start < names.index(name) < end]:
         raise DataError(
             f"column {odd[0]!r} stands among the dates but is none; correct its name or delete it"
@@ -129,7 +140,7 @@ def _row_ids(
 ) -> tuple[str, ...]:
     """The fewest labels that tell the rows apart, where each row is a series."""
     names = cells.frame.columns
-    judged = stand_ins(cells.frame)
+    judged = stand_ins(cells.frame, settled=set(names) - {*free, *groups, year})
     labels = [name for name in free if names.index(name) < start and judged[name].count()]
     texts = [n for n in labels if not judged[n].dtype.is_numeric() or _columns.is_id_name(n)]
     labels = texts or labels
@@ -167,11 +178,11 @@ def _series_across(cells: Cells, request: Request) -> Spread | None:
         time = _columns.columns_by_name(names).get("time_col") or _columns.find_time(frame, free)
     free = [name for name in free if name != time]
     series = [name for name in free if _is_series(frame[name], is_renamed)]
-    labels = [name for name in free if name not in series]
+    labels = _others(free, series)
     if request.is_wide and not ids and judged[time].is_duplicated().any():
         ids = list(_columns.find_ids(frame, labels, time, request.groups))
     if not request.is_wide:
-        n_plain = sum(not _columns.is_flag(frame[name]) for name in series)
+        n_plain = len(list(islice((n for n in series if not _columns.is_flag(frame[n])), 2)))
         if not (series if is_renamed else n_plain > 1) or any(map(_columns.is_id_name, labels)):
             return None
         if not ids and body(cells.frame)[time].drop_nulls().is_duplicated().any():
@@ -184,6 +195,11 @@ def _series_across(cells: Cells, request: Request) -> Spread | None:
     return Spread(
         Columns(as_id_col([*ids, across]), time, target, unused), across, {n: n for n in series}
     )
+
+
+def _others(names: Sequence[str], taken: Sequence[str]) -> list[str]:
+    unwanted = set(taken)
+    return [name for name in names if name not in unwanted]
 
 
 def _is_series(column: nw.Series[Any], may_be_constant: bool) -> bool:
