@@ -242,3 +242,9 @@ def test_a_terminal_shows_progress_and_ctrl_c_stops_the_run(tmp_path, child_env)
         assert child.wait(timeout=30) == 130
     os.close(terminal)
     assert not (tmp_path / "run").exists()
+
+
+def test_the_process_ends_without_a_word_on_standard_error():
+    command = [sys.executable, "-m", "forepanel", "--version"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == (f"forepanel {fp.__version__}\n", "")

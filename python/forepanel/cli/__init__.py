@@ -24,8 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     int
         The exit status: 0, 2 for bad input, or 130 after Ctrl-C.
     """
-    owns_process = arguments is None
-    if owns_process:  # Searching freshly imported modules for garbage takes a tenth of a second.
+    if arguments is None:  # The process is ours, and fresh modules hold no garbage to search for.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         from forepanel.cli.app import run
@@ -33,6 +32,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return run(arguments)
     except KeyboardInterrupt:
         return _INTERRUPTED
-    finally:
-        if owns_process:
-            gc.freeze()  # So does the search at exit.
