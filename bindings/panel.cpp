@@ -3,6 +3,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "forepanel/core/archive.hpp"
 #include "forepanel/panel/forecast.hpp"
 #include "forepanel/panel/future.hpp"
 #include "forepanel/panel/rows.hpp"
@@ -49,6 +50,18 @@ Array<double, 1> volumes_of(const Panel& panel) {
 Panel selected(const Panel& panel, const std::vector<std::size_t>& series) {
   for (const std::size_t i : series) require(i < panel.n_series(), "there is no series ", i);
   return panel.select(series);
+}
+
+template <class Record>
+nb::bytes to_bytes(const Record& record) {
+  Writer writer;
+  writer.write(record);
+  return nb::bytes(writer.bytes().data(), writer.bytes().size());
+}
+
+template <class Record>
+Record from_bytes(const nb::bytes& bytes) {
+  return Reader({bytes.c_str(), bytes.size()}).read<Record>();
 }
 
 void bind_forecast(nb::module_& m) {
@@ -98,7 +111,11 @@ void bind_panel(nb::module_& m) {
         for (const auto& [since, offset] : changes) self.zone.push_back({since, offset});
       });
 
-  nb::class_<Note>(m, "Note").def_ro("code", &Note::code);
+  nb::class_<Note>(m, "Note")
+      .def_ro("code", &Note::code)
+      .def("__getstate__", &to_bytes<Note>)
+      .def("__setstate__",
+           [](Note* self, const nb::bytes& state) { new (self) Note(from_bytes<Note>(state)); });
   m.def("notes_table", [](const Notes& notes) { return to_python(notes); });
 
   nb::class_<Origins>(m, "Origins")
@@ -109,6 +126,11 @@ void bind_panel(nb::module_& m) {
       .def_prop_ro("n_series", &Panel::n_series)
       .def_prop_ro("n_values", &Panel::n_values)
       .def_prop_ro("calendar", &Panel::calendar)
+      .def("__getstate__", [](const Panel& self) { return to_bytes(self.copy_data()); })
+      .def("__setstate__",
+           [](Panel* self, const nb::bytes& state) {
+             new (self) Panel(from_bytes<PanelData>(state));
+           })
       .def("origins", &Origins::of)
       .def("select", &selected)
       .def("keep_last", &Panel::keep_last)

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "forepanel/core/array.hpp"
+#include "forepanel/core/parallel.hpp"
 #include "panel/faults.hpp"
 #include "panel/spacing.hpp"
 
@@ -60,7 +61,10 @@ class Summer {
     find_whole_periods();
     sums_.calendar = periods_.calendar();
     for (const auto& extra : rows_.covariates) sums_.covariates.push_back({extra.name, extra.role});
-    for (std::size_t i = 0; i < sorted_.n_series(); ++i) keep_whole(i, buckets_of(i));
+    for (std::size_t i = 0; i < sorted_.n_series(); ++i) {
+      checkpoint();
+      keep_whole(i, buckets_of(i));
+    }
     sorted_.reject_gaps(faults_);
     if (sums_.times.empty()) reject_as_short();
     return std::move(sums_);

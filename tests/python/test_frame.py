@@ -1,6 +1,7 @@
 """Rows become a panel: ids, calendars, duplicates and gaps."""
 
 import datetime as dt
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -280,3 +281,19 @@ def test_a_gap_names_an_id_that_differs_only_in_case():
 def test_an_empty_cell_among_objects_is_missing():
     df = pd.DataFrame({"ds": range(3), "y": pd.Series([4, pd.NA, 8], dtype=object)})
     assert fp.ForecastFrame.from_frame(df, gaps="missing").n_rows == 2
+
+
+def test_a_frame_survives_pickling(ragged_df):
+    df = ragged_df.assign(price=np.arange(len(ragged_df)) / 7).drop(index=5)
+    frame = fp.ForecastFrame.from_frame(df, gaps="missing", historical_covariates=["price"])
+    restored = pickle.loads(pickle.dumps(frame))
+    assert restored.to_metadata() == frame.to_metadata()
+    pd.testing.assert_frame_equal(restored.to_frame(), frame.to_frame())
+    assert restored.notes["code"].tolist() == ["gaps_filled"]
+
+
+def test_arrow_views_of_text_are_ids():
+    table = pa.table(
+        {"unique_id": pa.array("aabb", pa.string_view()), "ds": [1, 2] * 2, "y": [1] * 4}
+    )
+    assert fp.ForecastFrame.from_frame(table).series_ids == ["a", "b"]

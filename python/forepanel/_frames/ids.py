@@ -10,7 +10,7 @@ import narwhals as nw
 import numpy as np
 
 from forepanel import _core
-from forepanel._codes import Integers, number_cells, number_keys, run_starts, spread
+from forepanel._codes import Integers, has_nulls, number_cells, number_keys, run_starts, spread
 from forepanel._frames.native import _complete, column_of
 from forepanel._labels import Labels, join_id
 from forepanel.errors import DataError
@@ -23,9 +23,7 @@ def to_ids(
     if not names:
         return [], np.zeros(len(frame), np.int64), {}
     columns = [_complete(frame, name) for name in names]
-    # Rows usually come series by series, and then only the first of each run needs a look-up.
-    runs = [starts for starts in map(run_starts, columns) if starts is not None]
-    starts = reduce(np.union1d, runs) if len(runs) == len(columns) else None
+    starts = _joint_run_starts(columns)
     coded = [_coded(column if starts is None else column[starts]) for column in columns]
     (ids, codes, (id_type, is_categorical)), *others = coded
     labels: dict[str, Any] = {"id_type": id_type, "id_is_categorical": is_categorical}
@@ -36,6 +34,12 @@ def to_ids(
         ids = list(map(join_id, zip(*parts, strict=True)))
         labels = {"id_parts": tuple(type_ for _, _, type_ in coded)}
     return ids, codes if starts is None else spread(codes, starts, len(frame)), labels
+
+
+def _joint_run_starts(columns: Sequence[nw.Series[Any]]) -> Integers | None:
+    """Rows usually come series by series, and then only the first of each run needs a look."""
+    runs = [starts for starts in map(run_starts, columns) if starts is not None]
+    return reduce(np.union1d, runs) if len(runs) == len(columns) else None
 
 
 def _coded(column: nw.Series[Any]) -> tuple[list[str], Integers, tuple[str, bool]]:
@@ -68,7 +72,10 @@ def to_groups(
     if not columns:
         return None
     names = [column_of(frame, name).name for name in columns]
-    rows = frame.select(*dict.fromkeys([*labels.id_cols, *names])).unique()
+    rows = frame.select(*dict.fromkeys([*labels.id_cols, *names]))
+    keys = list(rows.iter_columns())
+    starts = None if any(map(has_nulls, keys)) else _joint_run_starts(keys)
+    rows = (rows if starts is None else rows[starts]).unique()
     values = [
         ["" if is_empty else str(value) for value, is_empty in zip(cells, empty, strict=True)]
         for cells, empty in ((rows[name].to_list(), rows[name].is_null()) for name in names)

@@ -16,6 +16,8 @@ def as_frame(data: Any) -> nw.DataFrame[Any]:
     """Wrap a user's frame. Named levels of a pandas index, or its dates, become columns."""
     if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
         data = _plain_pandas(data)
+    elif type(data).__module__.startswith("pyarrow"):
+        data = _plain_arrow(data)
     try:
         frame = nw.from_native(data)
     except TypeError as error:
@@ -38,6 +40,18 @@ def _plain_pandas(data: Any) -> Any:
     if periods:
         data = data.assign(**{name: data[name].dt.to_timestamp() for name in periods})
     return data if all(isinstance(name, str) for name in data.columns) else data.rename(columns=str)
+
+
+def _plain_arrow(data: Any) -> Any:
+    """PyArrow cannot select rows from views of text, which Polars exports."""
+    import pyarrow as pa
+
+    if not isinstance(data, pa.Table) or pa.string_view() not in data.schema.types:
+        return data
+    plain = (
+        f.with_type(pa.large_string()) if f.type == pa.string_view() else f for f in data.schema
+    )
+    return data.cast(pa.schema(plain))
 
 
 def column_of(frame: nw.DataFrame[Any], name: str) -> nw.Series[Any]:
