@@ -40,7 +40,9 @@ def validate_lanes(
     ----------
     data : DataFrame or ForecastFrame
         One row for each lane and time. Ids are ``origin:destination`` or ``origin->destination``.
-    id_col, time_col, target_col : str, optional
+    id_col : str or sequence of str, optional
+        The column of lane ids, or those of the origin and the destination.
+    time_col, target_col : str, optional
         Inferred where they are not named.
     progress : callable, optional
         Called with the name of each stage and the share of the job that is done.

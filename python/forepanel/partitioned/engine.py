@@ -16,6 +16,10 @@ Item: TypeAlias = tuple[int, str, bytes]
 Items: TypeAlias = Any
 """An engine's own collection of items. It stays on the workers."""
 
+Source: TypeAlias = Any
+"""An engine's own form of rows that may be scanned more than once."""
+
+RowTask: TypeAlias = Callable[["pl.DataFrame"], Iterable[Item]]
 PartTask: TypeAlias = Callable[[list[Item]], Iterable[Item]]
 Progress: TypeAlias = Callable[[str, float], None] | None
 
@@ -28,10 +32,11 @@ class Engine(Protocol):
     def head(self, data: Any) -> pl.DataFrame:
         """The first `HEAD_ROWS` rows or fewer."""
 
-    def scan(
-        self, data: Any, columns: list[str], task: Callable[[pl.DataFrame], Iterable[Item]]
-    ) -> Items:
-        """Run `task` on each batch of rows, with those of `columns` that the data has."""
+    def open(self, data: Any, columns: list[str]) -> Source:
+        """The rows with those of `columns` that the data has. `release` frees them."""
+
+    def scan(self, rows: Source, task: RowTask) -> Items:
+        """Run `task` on each batch of rows."""
 
     def of(self, items: list[Item]) -> Items:
         """Hand out items from the driver."""
@@ -50,8 +55,8 @@ class Engine(Protocol):
     def keep(self, items: Items) -> Items:
         """Compute them once, for several uses."""
 
-    def release(self, items: Items) -> None:
-        """Free what `keep` holds. They can still be computed again."""
+    def release(self, items: Items | Source) -> None:
+        """Free what `keep` or `open` holds. They can still be computed again."""
 
     def collect(self, items: Items) -> Iterator[Item]:
         """Bring them to the driver, in any order."""

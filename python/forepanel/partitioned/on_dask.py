@@ -11,7 +11,7 @@ import dask.bag as db
 import dask.dataframe as dd
 import polars as pl
 
-from forepanel.partitioned.engine import HEAD_ROWS, Item, PartTask, Progress, unpack
+from forepanel.partitioned.engine import HEAD_ROWS, Item, PartTask, Progress, RowTask, unpack
 
 
 class DaskEngine:
@@ -23,12 +23,12 @@ class DaskEngine:
                 return _polars(rows)
         return _polars(data._meta)
 
-    def scan(
-        self, data: Any, columns: list[str], task: Callable[[pl.DataFrame], Iterable[Item]]
-    ) -> db.Bag:
+    def open(self, data: Any, columns: list[str]) -> Any:
+        return data[[name for name in columns if name in data.columns]]
+
+    def scan(self, rows: Any, task: RowTask) -> db.Bag:
         shared = _node(task)
-        partitions = data[[name for name in columns if name in data.columns]].to_delayed()
-        return db.from_delayed([dask.delayed(_scan)(rows, shared) for rows in partitions])
+        return db.from_delayed([dask.delayed(_scan)(batch, shared) for batch in rows.to_delayed()])
 
     def of(self, items: list[Item]) -> db.Bag:
         return db.from_delayed([_node([item]) for item in items] or [_node([])])
@@ -52,7 +52,7 @@ class DaskEngine:
     def keep(self, items: db.Bag) -> db.Bag:
         return items.persist(**_scheduler())
 
-    def release(self, items: db.Bag) -> None:
+    def release(self, items: Any) -> None:
         """They go with their last reference."""
 
     def collect(self, items: db.Bag) -> Iterator[Item]:
@@ -80,7 +80,7 @@ def _polars(rows: Any) -> pl.DataFrame:
     return pl.from_pandas(rows, include_index=rows.index.name not in (None, *rows.columns))
 
 
-def _scan(rows: Any, task: Callable[[pl.DataFrame], Iterable[Item]]) -> list[Item]:
+def _scan(rows: Any, task: RowTask) -> list[Item]:
     return list(task(_polars(rows))) if len(rows) else []
 
 

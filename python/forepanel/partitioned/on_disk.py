@@ -16,7 +16,15 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from forepanel._frames import as_frame
-from forepanel.partitioned.engine import HEAD_ROWS, Item, PartTask, Progress, Streamed, unpack
+from forepanel.partitioned.engine import (
+    HEAD_ROWS,
+    Item,
+    PartTask,
+    Progress,
+    RowTask,
+    Streamed,
+    unpack,
+)
 
 _BATCH_ROWS = 2_000_000
 
@@ -62,13 +70,10 @@ class DiskEngine:
     def head(self, data: Any) -> pl.DataFrame:
         return _lazy(data).head(HEAD_ROWS).collect()
 
-    def scan(
-        self,
-        data: Any,
-        columns: list[str],
-        task: Callable[[pl.DataFrame], Iterable[Item]],
-    ) -> list[_Stored]:
-        rows = _lazy(data).select(pl.selectors.by_name(columns, require_all=False))
+    def open(self, data: Any, columns: list[str]) -> pl.LazyFrame:
+        return _lazy(data).select(pl.selectors.by_name(columns, require_all=False))
+
+    def scan(self, rows: pl.LazyFrame, task: RowTask) -> list[_Stored]:
         batches = rows.collect_batches(chunk_size=_BATCH_ROWS)
         return self.of(item for batch in batches if len(batch) for item in task(batch))
 
@@ -101,7 +106,7 @@ class DiskEngine:
     def keep(self, items: list[_Stored]) -> list[_Stored]:
         return items
 
-    def release(self, items: list[_Stored]) -> None:
+    def release(self, items: Any) -> None:
         """They go with their last reference."""
 
     def collect(self, items: list[_Stored]) -> Iterator[Item]:

@@ -12,7 +12,7 @@ from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-from forepanel.partitioned.engine import HEAD_ROWS, Item, PartTask, Progress, unpack
+from forepanel.partitioned.engine import HEAD_ROWS, Item, PartTask, Progress, RowTask, pack, unpack
 
 _SCHEMA = "part long, kind string, data binary"
 _ARROW_SCHEMA = pa.schema({"part": pa.int64(), "kind": pa.string(), "data": pa.binary()})
@@ -28,15 +28,17 @@ class SparkEngine:
     def head(self, data: DataFrame) -> pl.DataFrame:
         return _polars(data.limit(HEAD_ROWS).toArrow())
 
-    def scan(
-        self, data: DataFrame, columns: list[str], task: Callable[[pl.DataFrame], Iterable[Item]]
-    ) -> DataFrame:
+    def open(self, data: DataFrame, columns: list[str]) -> DataFrame:
+        """Spark hands rows to Python one by one, so that is done once and the batches are kept."""
+
         def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            for table in _joined(batches):
-                yield from _batches(task(_polars(table)))
+            return _batches((0, "batch", pack(_polars(table))) for table in _joined(batches))
 
         quoted = [f"`{name.replace('`', '``')}`" for name in columns if name in data.columns]
-        return data.select(*quoted).mapInArrow(run, _SCHEMA)
+        return self.keep(data.select(*quoted).mapInArrow(run, _SCHEMA))
+
+    def scan(self, rows: DataFrame, task: RowTask) -> DataFrame:
+        return self.map(rows, lambda items: (x for *_, data in items for x in task(unpack(data))))
 
     def of(self, items: list[Item]) -> DataFrame:
         rows = [dict(zip(_ARROW_SCHEMA.names, item, strict=True)) for item in items]

@@ -15,7 +15,7 @@ from forepanel._inputs import JobColumns
 from forepanel._saving import PARTITIONED
 from forepanel.errors import DataError, OptionError, SavedStateError
 from forepanel.partitioned import tasks
-from forepanel.partitioned.engine import Engine, Item, Items, Progress, engine_for, pack
+from forepanel.partitioned.engine import Engine, Item, Items, Progress, Source, engine_for, pack
 from forepanel.run import Run
 
 if TYPE_CHECKING:
@@ -64,10 +64,11 @@ class PartitionedRun:
         options: dict[str, Any],
         progress: Progress,
     ) -> PartitionedRun:
-        survey = _survey(engine, data, columns, options)
+        source = engine.open(data, columns.names)
+        survey = _survey(engine, source, columns, options)
         if survey is None:
             raise DataError("the data has no rows")
-        rows = _scatter(engine, data, future, columns, survey.routing)
+        rows = _scatter(engine, source, future, columns, survey.routing)
         given = tasks.inputs_of(rows.lead, columns, rows.common_future)
         with columns.labels.errors():
             lead = _core.run_forecast(*given.arguments, survey, options, _stages_only(progress))
@@ -158,8 +159,9 @@ class PartitionedRun:
             raise OptionError("the new rows must be the kind of dataframe that the run began with")
         lead, columns = self.sample, self.sample._job_columns
         routing = lead._run.routing
-        survey = _survey(engine, data, columns, {"horizon": 1})
-        rows = _scatter(engine, data, future, columns, routing)
+        source = engine.open(data, columns.names)
+        survey = _survey(engine, source, columns, {"horizon": 1})
+        rows = _scatter(engine, source, future, columns, routing)
         given = tasks.inputs_of(rows.lead, columns, rows.common_future, lead)
         with columns.labels.errors():
             moved = lead._run.update(*given.arguments, survey, False, _stages_only(progress))
@@ -292,13 +294,13 @@ def _total(kind: Any, engine: Engine, items: Items) -> Any:
     return total and kind.load(_core.Saved.from_bytes(total[2]))
 
 
-def _survey(engine: Engine, data: Any, columns: JobColumns, options: dict[str, Any]) -> Any:
+def _survey(engine: Engine, source: Source, columns: JobColumns, options: dict[str, Any]) -> Any:
     look = tasks.Guarded(tasks.Look(columns, options))
-    return _total(_core.Survey, engine, engine.scan(data, columns.names, look))
+    return _total(_core.Survey, engine, engine.scan(source, look))
 
 
 def _scatter(
-    engine: Engine, data: Any, future: Any, columns: JobColumns, routing: _core.Routing
+    engine: Engine, source: Source, future: Any, columns: JobColumns, routing: _core.Routing
 ) -> _Scattered:
     """Split the rows by part, and fetch those of the sample."""
     from forepanel._frames import as_frame
@@ -306,14 +308,15 @@ def _scatter(
     def split(kind: str) -> tasks.Guarded:
         return tasks.Guarded(tasks.Split(columns, routing, kind))
 
-    batches = [engine.scan(data, columns.names, split("rows"))]
+    sources, batches = [source], [engine.scan(source, split("rows"))]
     common = None
     if holder := engine_for(future):
         if type(holder) is not type(engine):
             raise OptionError("`future` must be the same kind of dataframe, or a small table")
         if lacking := [name for name in columns.labels.id_cols if name not in future.columns]:
             raise DataError(f"`future` has no column {lacking[0]!r}; add it, or pass a small table")
-        batches.append(engine.scan(future, columns.names, split("future")))
+        sources.append(engine.open(future, columns.names))
+        batches.append(engine.scan(sources[-1], split("future")))
     elif future is not None:
         common = as_frame(future).to_polars()
         if set(columns.labels.id_cols) <= set(common.columns):
@@ -326,4 +329,4 @@ def _scatter(
         for item in engine.collect(engine.only(items, "lead rows", "lead future", "error"))
     ]
     others = [engine.only(items, "rows", "future") for items in batches]
-    return _Scattered(tasks.raise_first(lead), others, common, batches)
+    return _Scattered(tasks.raise_first(lead), others, common, [*batches, *sources])
