@@ -14,7 +14,11 @@ ROOT = Path(__file__).resolve().parents[2]
 REQUIREMENTS = {
     "cartoboost": ["cartoboost==0.3.12"],
     "chainladder": ["chainladder==0.10.1"],
-    "conformalforecast": ["conformalforecast[spci]==0.1.0", "statsforecast==2.1.1"],
+    "conformalforecast": [
+        "conformalforecast[spci]==0.1.0",
+        "statsforecast==2.1.1",
+        "mlforecast==1.1.0",
+    ],
     "ibnr": ["ibnr==0.7.6", "scoringrules==0.10.0", "numba==0.68.1", "arch==9.0.0"],
     "mlforecast": ["mlforecast==1.1.0", "lightgbm==4.7.0"],
     "neuralforecast": ["neuralforecast==3.3.0"],

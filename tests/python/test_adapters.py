@@ -1,5 +1,6 @@
 """The adapters against the real statsforecast and mlforecast, which `make test` installs apart."""
 
+import copy
 import pickle
 from pathlib import Path
 
@@ -14,6 +15,8 @@ statsforecast = pytest.importorskip("statsforecast")
 mlforecast = pytest.importorskip("mlforecast")
 models = pytest.importorskip("statsforecast.models")
 linear = pytest.importorskip("sklearn.linear_model")
+lagged = pytest.importorskip("mlforecast.lag_transforms")
+scalers = pytest.importorskip("mlforecast.target_transforms")
 
 SPLIT = fp.SplitConformal(alpha=0.1)
 pytestmark = pytest.mark.filterwarnings(
@@ -146,6 +149,104 @@ def test_histories_get_their_own_dates(ragged_df, convert, freq, end):
     adapter.refit(history)
     theirs = regression(rows).mlf.predict(7)["ols"]
     np.testing.assert_allclose(adapter.predict(adapter.train).ravel(), theirs, 1e-5)
+
+
+def weekend(dates):
+    return dates.dayofweek >= 5 if hasattr(dates, "dayofweek") else dates.dt.weekday() > 5
+
+
+def doubled(values):
+    return 2 * values
+
+
+class ByCategory(linear.LinearRegression):
+    """Reads categories, as LightGBM does."""
+
+    @staticmethod
+    def numbers(X):
+        frame = pd.DataFrame(X.to_dict(as_series=False)) if isinstance(X, pl.DataFrame) else X
+        assert isinstance(X, pl.DataFrame) or X["unique_id"].dtype == "category"
+        return frame.assign(unique_id=frame["unique_id"].astype(str).str[1].astype(float))
+
+    def fit(self, X, y):
+        return super().fit(self.numbers(X), y)
+
+    def predict(self, X):
+        return super().predict(self.numbers(X))
+
+
+# The options of MLForecast and of its fit, and whether its own predict() is needed.
+DESIGNS = {
+    "windows": (
+        {"lag_transforms": {2: [lagged.RollingStd(5), lagged.SeasonalRollingMean(7, 2)]}},
+        {"as_numpy": True},
+        False,
+    ),
+    "states": (
+        {"lag_transforms": {5: [lagged.ExpandingMean(), lagged.ExponentiallyWeightedMean(0.1)]}},
+        {},
+        False,
+    ),
+    "whole past": ({"lag_transforms": {1: [lagged.ExpandingQuantile(0.3), doubled]}}, {}, False),
+    "scaled": (
+        {"target_transforms": [scalers.Differences([1, 7]), scalers.LocalStandardScaler()]},
+        {},
+        False,
+    ),
+    "dates": ({"date_features": ["day", "week", weekend]}, {}, False),
+    "ids": ({"models": {"ols": ByCategory()}}, {"static_features": ["unique_id"]}, False),
+    "direct": ({}, {"max_horizon": 7}, True),
+    "pooled": ({"lag_transforms": {1: [lagged.RollingMean(3, global_=True)]}}, {}, True),
+}
+
+
+@pytest.mark.parametrize(("convert", "freq"), [(pd.DataFrame, "D"), (pl.from_pandas, "1d")])
+@pytest.mark.parametrize("design", DESIGNS)
+def test_every_kind_of_feature_gives_the_librarys_forecasts(ragged_df, convert, freq, design):
+    features, fitting, needs_library = copy.deepcopy(DESIGNS[design])
+    df = convert(ragged_df.astype({"unique_id": "category"} if design == "ids" else {}))
+    options = {"models": {"ols": linear.LinearRegression()}, "freq": freq, "lags": [1, 3]}
+    mlf = mlforecast.MLForecast(**options | features).fit(df, **fitting)
+    adapter = fp.MLForecastAdapter(mlf, df, 7, freq, "ols")
+    assert adapter._takes_many_windows is not needs_library
+    theirs = mlf.predict(7, new_df=df)["ols"]
+    np.testing.assert_allclose(adapter.predict(adapter.train).ravel(), theirs, 1e-6)
+    theirs = mlf.cross_validation(df, 4, 7, step_size=3, refit=3, keep_last_n=999, **fitting)
+    theirs = theirs.to_pandas() if isinstance(theirs, pl.DataFrame) else theirs
+    np.testing.assert_allclose(adapter.cross_validate(4, 3, 3)[0], cube(theirs, "ols", 4), 1e-6)
+
+
+def test_a_window_that_fails_costs_no_other(ragged_df):
+    df = with_price(ragged_df)
+    df.loc[df["ds"] == "2024-06-20", "price"] = np.nan
+    mlf = regression(df.fillna(0)).mlf
+    with pytest.warns(UserWarning, match="left out windows"):
+        points, _ = fp.MLForecastAdapter(mlf, df, 7, "D", "ols").cross_validate(4, 7)
+    assert np.isnan(points).any(axis=(0, 2)).tolist() == [False, False, True, False]
+
+
+@pytest.mark.filterwarnings("ignore:the backtest left out")
+@pytest.mark.parametrize("period", [1, 3, 12, 100])
+def test_repeated_values_equal_the_naive_models(ragged_df, period):
+    kind, arguments = (models.Naive, ()) if period == 1 else (models.SeasonalNaive, (period,))
+    subclass = type("Subclass", (kind,), {})  # It is called like any other model.
+    ours, theirs = (stats(ragged_df, each(*arguments)) for each in (kind, subclass))
+    history = ours.train[:, -150:-2]
+    np.testing.assert_array_equal(ours.predict(history), theirs.predict(history))
+    np.testing.assert_array_equal(ours.cross_validate(30, 5), theirs.cross_validate(30, 5))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_processes_and_the_fallback_model_are_used(ragged_df):
+    sf = statsforecast.StatsForecast(
+        [models.AutoETS(model="ANN")], "D", fallback_model=models.Naive()
+    ).fit(ragged_df)
+    adapter = fp.StatsForecastAdapter(sf, ragged_df, 7, "D", "AutoETS")
+    alone = adapter.cross_validate(3, 2)
+    sf.n_jobs = 2
+    np.testing.assert_array_equal(adapter.cross_validate(3, 2), alone)
+    too_short = adapter.train[:, -2:]
+    np.testing.assert_array_equal(adapter.predict(too_short)[:, 0, 3], too_short[:, 1])
 
 
 def test_a_shared_model_never_learns_from_after_a_cutoff(ragged_df):

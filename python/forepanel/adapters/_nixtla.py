@@ -6,38 +6,26 @@ import importlib
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from forepanel import _core
-from forepanel.adapters.base import (
-    ForecasterAdapter,
-    SupportsCrossValidation,
-    SupportsCrossValidationQuantiles,
-    SupportsQuantiles,
-    SupportsRefit,
-)
-from forepanel.conformal._arrays import Floats, as_count
+from forepanel.adapters._backtesting import Plan, PointAdapter, QuantileAdapter
+from forepanel.adapters.base import SupportsRefit
+from forepanel.conformal._arrays import Floats
 from forepanel.errors import DataError, OptionError, SeriesError, UnsupportedCapability
 
 if TYPE_CHECKING:
     from forepanel.adapters._rows import Histories, TrainingRows
-
-Result = TypeVar("Result")
-
-MAX_ERAS = 4
-"""The most fits of a shared model that one cutoff of a backtest costs."""
+    from forepanel.panel import Integers
 
 
-class NixtlaAdapter(ForecasterAdapter, SupportsRefit, SupportsCrossValidation):
+class NixtlaAdapter(PointAdapter, SupportsRefit):
     """One model of a fitted library object, which is never changed. Rows are the sorted ids."""
 
-    _is_shared: ClassVar[bool] = True  # One model learns from all series.
     _reads_past_features = True
-    _model: Any
     exog_features: tuple[str, ...] = ()
 
     def __init__(
@@ -54,31 +42,32 @@ class NixtlaAdapter(ForecasterAdapter, SupportsRefit, SupportsCrossValidation):
         super().__init__(horizon=horizon, n_series=len(self._rows.ids))
 
     @abstractmethod
-    def _fit(self, histories: Histories) -> Any:
-        """A new model like the wrapped one, which knows only these rows."""
+    def _refit(self, histories: Histories) -> None:
+        """Learn from these rows alone."""
 
     @abstractmethod
-    def _forecast(self, model: Any, histories: Histories, levels: Sequence[float]) -> Floats:
+    def _forecast(self, histories: Histories, levels: list[float]) -> Floats:
         """(series, horizon, levels); without levels, the point is the one entry of that axis."""
+
+    @abstractmethod
+    def _fill_windows(
+        self, forecasts: Floats, lengths: Integers, refit_every: int, levels: list[float]
+    ) -> Exception | None:
+        """Fill `forecasts` (series, window, horizon, levels) from the first `lengths` rows.
+
+        `lengths` is (series, window), and 0 before a series' start. Where the model fails, the
+        forecasts stay NaN, and one such error is returned.
+        """
 
     @property
     def train(self) -> Floats:
         return self._rows.matrix
 
-    def predict(self, history: ArrayLike, *, X: ArrayLike | None = None) -> Floats:
-        return self._predict(history, X, ()).swapaxes(1, 2)
-
     def refit(self, history: ArrayLike) -> None:
         histories = self._rows.locate(self._history(history), None)
         self._require_past_features(histories, is_fit=bool(self.exog_features))
-        self._model = self._fit(histories)
-        self._train_on(histories.past.to_native())
-
-    def cross_validate(
-        self, n_windows: int, step_size: int = 1, refit: bool | int = False, aligned: bool = False
-    ) -> tuple[Floats, Floats]:
-        predictions, truths = self._backtest(n_windows, step_size, refit, aligned, ())
-        return predictions[..., 0], truths
+        self._refit(histories)
+        self._train_on(histories.past().to_native())
 
     def _train_on(self, train_df: Any) -> None:
         from forepanel.adapters._rows import TrainingRows
@@ -105,83 +94,36 @@ class NixtlaAdapter(ForecasterAdapter, SupportsRefit, SupportsCrossValidation):
                 "of `train_df`; make an adapter of the longer frame and assign it to `forecaster_`"
             )
 
-    def _predict(self, history: ArrayLike, X: ArrayLike | None, levels: Sequence[float]) -> Floats:
-        features, names = self._features(X, 1), list(self.exog_features)
-        if features is not None and names and features.shape[-1] != len(names):
-            raise OptionError(f"`X` must hold the features {names}, not {features.shape[-1]}")
-        histories = self._rows.locate(self._history(history), features if names else None)
+    def _predict(self, history: Floats, X: Floats | None, levels: list[float]) -> Floats:
+        names = list(self.exog_features)
+        if X is not None and names and X.shape[-1] != len(names):
+            raise OptionError(f"`X` must hold the features {names}, not {X.shape[-1]}")
+        histories = self._rows.locate(history, X if names else None)
         self._require_past_features(histories)
-        if names and features is None and not histories.lie_within_training(self.horizon):
+        if names and X is None and not histories.lie_within_training(self.horizon):
             raise OptionError(f"{self.model_name} needs the coming values of {names}; pass `X`")
-        return self._forecast(self._model, histories, levels)
+        forecasts = self._forecast(histories, levels)
+        return forecasts if levels else forecasts[..., 0]
 
-    def _backtest(
-        self,
-        n_windows: int,
-        step_size: int,
-        refit: bool | int,
-        aligned: bool,
-        levels: Sequence[float],
-    ) -> tuple[Floats, Floats]:
+    def _backtest(self, plan: Plan, levels: list[float]) -> tuple[Floats, Floats]:
         # The libraries' own backtests fail on a young series, and refit the user's object.
-        rows, width = self._rows, self.train.shape[1]
-        counts = as_count(n_windows, "n_windows"), as_count(step_size, "step_size")
-        every = int(refit) if isinstance(refit, bool) else as_count(refit, "refit")
-        widths = np.array(_core.cutoff_widths(self.train, self.horizon, *counts))
-        lengths = rows.lengths[:, np.newaxis] - (width - widths)  # (series, window)
-        cutoffs = rows.times[rows.starts[:, np.newaxis] + np.maximum(lengths, 1) - 1]
-        truths = self.train[:, widths[:, np.newaxis] + np.arange(self.horizon)]
+        rows, train = self._rows, self.train
+        widths = np.array(_core.cutoff_widths(train, self.horizon, plan.n_windows, plan.step_size))
+        lengths = np.maximum(rows.lengths[:, np.newaxis] - (train.shape[1] - widths), 0)
+        truths = train[:, widths[:, np.newaxis] + np.arange(self.horizon)]
         forecasts = np.full((*truths.shape, max(len(levels), 1)), np.nan)
-        failures: list[Exception] = []
-        for era in self._eras():
-            model = None
-            for window, supplied in enumerate(lengths.T):
-                histories = rows.cut(np.where(era, supplied, 0))
-                if len(histories.series) == 0:
-                    continue
-                if model is None or (every and window % every == 0):
-                    known = self._known_at(cutoffs[histories.series, window].min(), supplied)
-                    model, _ = _on_the_longest(self._fit, known, failures)
-                if model is not None:
-                    forecast = partial(self._forecast_window, model, levels=levels)
-                    values, served = _on_the_longest(forecast, histories, failures)
-                    if values is not None:
-                        forecasts[served.series, window] = values
+        failure = self._fill_windows(forecasts, lengths, plan.refit_every, levels)
         is_absent = ~np.isfinite(forecasts).all(axis=(2, 3))
-        self._report_failures(is_absent, lengths > 0, failures)
+        self._report_failures(is_absent, lengths > 0, failure)
         forecasts[is_absent] = truths[is_absent] = np.nan
-        if aligned:
-            return _by_cutoff(forecasts, cutoffs, is_absent), _by_cutoff(truths, cutoffs, is_absent)
-        return forecasts, truths
-
-    def _forecast_window(self, model: Any, histories: Histories, levels: Sequence[float]) -> Floats:
-        """`_forecast` for a backtest, where NaN may stand for a series that failed."""
-        return self._forecast(model, histories, levels)
-
-    def _eras(self) -> list[NDArray[np.bool_]]:
-        """Masks of the series that share a fit, split at the widest gaps between their ends."""
-        rows = self._rows
-        if not (self._is_shared and rows.is_dated):
-            return [np.ones(self.n_series, bool)]
-        ends = rows.times[rows.starts + rows.lengths - 1]
-        distinct = np.unique(ends)
-        splits = np.sort(
-            distinct[1:][np.argsort(-np.diff(distinct), kind="stable")[: MAX_ERAS - 1]]
-        )
-        era = np.searchsorted(splits, ends, side="right")
-        return [era == i for i in range(len(splits) + 1)]
-
-    def _known_at(self, cutoff: int, supplied: NDArray[np.int64]) -> Histories:
-        """What a fit may see. Integer times are each series' own clock, and are not compared."""
-        rows = self._rows
-        if self._is_shared and rows.is_dated:
-            supplied = np.add.reduceat(rows.times <= cutoff, rows.starts, dtype=np.int64)
-        return rows.cut(supplied)
+        if plan.aligned:
+            cutoffs = rows.times[rows.starts[:, np.newaxis] + lengths - 1]
+            forecasts, truths = (_by_cutoff(c, cutoffs, is_absent) for c in (forecasts, truths))
+        return forecasts if levels else forecasts[..., 0], truths
 
     def _report_failures(
-        self, is_absent: NDArray[np.bool_], has_rows: NDArray[np.bool_], failures: list[Exception]
+        self, is_absent: NDArray[np.bool_], has_rows: NDArray[np.bool_], cause: Exception | None
     ) -> None:
-        cause = failures[-1] if failures else None
         reason = "its forecast was not finite" if cause is None else repr(cause)
         if is_absent.all():
             raise SeriesError(f"{self.model_name} failed in every window: {reason}") from cause
@@ -195,36 +137,14 @@ class NixtlaAdapter(ForecasterAdapter, SupportsRefit, SupportsCrossValidation):
             )
 
 
-class NixtlaQuantileAdapter(NixtlaAdapter, SupportsQuantiles, SupportsCrossValidationQuantiles):
+class NixtlaQuantileAdapter(NixtlaAdapter, QuantileAdapter):
     """A `NixtlaAdapter` whose model may give quantiles."""
 
-    _has_quantiles: bool
-
-    def supports(self, capability: type) -> bool:
-        if capability in (SupportsQuantiles, SupportsCrossValidationQuantiles):
-            return self._has_quantiles
-        return super().supports(capability)
-
-    def predict_quantiles(
-        self, history: ArrayLike, quantiles: Sequence[float], *, X: ArrayLike | None = None
-    ) -> Floats:
-        return self._predict(history, X, self._levels(quantiles)).swapaxes(1, 2)
-
-    def cross_validate_quantiles(
-        self,
-        n_windows: int,
-        step_size: int,
-        quantiles: Sequence[float],
-        refit: bool | int = False,
-        aligned: bool = False,
-    ) -> tuple[Floats, Floats]:
-        return self._backtest(n_windows, step_size, refit, aligned, self._levels(quantiles))
-
     def _levels(self, quantiles: Sequence[float]) -> list[float]:
-        if not self._has_quantiles:
+        if not self._has_quantiles():
             raise UnsupportedCapability(f"{self.model_name} gives no quantiles")
-        levels = [float(level) for level in quantiles]
-        if not levels or not all(0 < level < 1 for level in levels):
+        levels = super()._levels(quantiles)
+        if not all(0 < level < 1 for level in levels):
             raise OptionError(f"`quantiles` must lie strictly between 0 and 1, not {levels}")
         return levels
 
@@ -248,34 +168,13 @@ def find_model(model_name: str, names: Sequence[str]) -> int:
     return list(names).index(model_name)
 
 
-def require_same(library: str, **pairs: tuple[Any, Any]) -> None:
-    """Each pair holds what the adapter was given and what the library object was fitted with."""
-    for name, (given, fitted) in pairs.items():
-        if given != fitted:
-            raise OptionError(f"`{name}` is {given!r}, but {library} was fitted with {fitted!r}")
+def require_same(library: str, name: str, given: Any, fitted: Any) -> None:
+    """Check an argument of an adapter against what the library object was fitted with."""
+    if given != fitted:
+        raise OptionError(f"`{name}` is {given!r}, but {library} was fitted with {fitted!r}")
 
 
-def _on_the_longest(
-    task: Callable[[Histories], Result], histories: Histories, failures: list[Exception]
-) -> tuple[Result | None, Histories]:
-    """Run `task` on as many series as it accepts, dropping the shortest first.
-
-    No library says how many rows a model needs, so after a failure this bisects on the length.
-    """
-    floors = np.unique(histories.lengths)
-    best: tuple[Result | None, Histories] = None, histories
-    low, high, at = 0, len(floors), 0
-    while low < high:
-        some = histories.select(histories.lengths >= floors[at])
-        try:
-            best, high = (task(some), some), at
-        except Exception as error:
-            failures[:], low = [error], at + 1
-        at = (low + high) // 2
-    return best
-
-
-def _by_cutoff(cube: Floats, cutoffs: NDArray[np.int64], is_absent: NDArray[np.bool_]) -> Floats:
+def _by_cutoff(cube: Floats, cutoffs: Integers, is_absent: NDArray[np.bool_]) -> Floats:
     """Give each distinct cutoff its own window."""
     series, windows = np.nonzero(~is_absent)
     distinct, columns = np.unique(cutoffs[series, windows], return_inverse=True)

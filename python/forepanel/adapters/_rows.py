@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals as nw
@@ -40,7 +39,10 @@ class TrainingRows:
         self.ids, self.lengths = index.series_ids, index.lengths
         self.starts = np.cumsum(self.lengths) - self.lengths
         position = {name: i for i, name in enumerate(self.ids)}
-        order = np.lexsort((times, np.array([position[name] for name in ids.tolist()])))
+        # Rows usually come series by series, and then only the first of each run needs a look-up.
+        runs = np.append(0, np.flatnonzero(ids[1:] != ids[:-1]) + 1)
+        series = [position[name] for name in ids[runs].tolist()]
+        order = np.lexsort((times, np.repeat(series, np.diff(runs, append=len(ids)))))
         self.frame, self.times = nw.maybe_reset_index(frame[order]), times[order]
         self.others = [name for name in frame.columns if name not in (id_col, time_col, target_col)]
 
@@ -69,27 +71,34 @@ class TrainingRows:
         dated = nw.maybe_reset_index(nw.concat(parts)[np.argsort(order)])
         return rows.with_columns(dated[self.time_col])
 
+    def numbers(self, names: Sequence[str]) -> Floats:
+        """(row, column) of some columns."""
+        return np.ascontiguousarray(self.frame.select(names).to_numpy(), np.float64)
+
     def cut(self, lengths: Integers) -> Histories:
-        """The first `lengths` rows of each series; one with none is left out."""
-        series = np.flatnonzero(lengths > 0)
-        firsts = np.zeros(len(series), np.int64)
+        """The first `lengths` (series, window) rows of the series; a length of 0 is left out."""
+        series, windows = np.nonzero(lengths)
         columns = self.matrix.shape[1] - self.lengths[series]
-        return Histories(self, series, firsts, lengths[series], self.matrix, columns)
+        firsts = np.zeros_like(series)
+        return Histories(
+            self, series, windows, firsts, lengths[series, windows], self.matrix, columns
+        )
 
     def locate(self, matrix: Floats, X: Floats | None) -> Histories:
         """A history matrix, placed on the training rows that it repeats."""
         columns = np.isnan(matrix).sum(axis=1)
         firsts = _core.locate_history(self.matrix, matrix)
-        series = np.arange(len(matrix))
-        return Histories(self, series, firsts, matrix.shape[1] - columns, matrix, columns, X)
+        series, lengths = np.arange(len(matrix)), matrix.shape[1] - columns
+        return Histories(self, series, np.zeros_like(series), firsts, lengths, matrix, columns, X)
 
 
 @dataclass(frozen=True)
 class Histories:
-    """The past of some series up to an origin each."""
+    """The past of some series up to some origins. Frames need each series to appear once."""
 
     train: TrainingRows
     series: Integers
+    windows: Integers
     firsts: Integers  # The position of each one's first value.
     lengths: Integers
     matrix: Floats  # Holds the values: a row for every series of `train`.
@@ -97,23 +106,23 @@ class Histories:
     X: Floats | None = None  # (all series, 1, horizon, features)
 
     def select(self, chosen: NDArray[np.bool_]) -> Histories:
-        series, firsts, lengths, columns = (
-            each[chosen] for each in (self.series, self.firsts, self.lengths, self.columns)
-        )
-        return Histories(self.train, series, firsts, lengths, self.matrix, columns, self.X)
+        names = "series", "windows", "firsts", "lengths", "columns"
+        return replace(self, **{name: getattr(self, name)[chosen] for name in names})
 
-    def values(self, i: int) -> Floats:
-        """The values of the i-th of these series."""
-        return self.matrix[self.series[i], self.columns[i] : self.columns[i] + self.lengths[i]]
+    def values(self) -> Floats:
+        """The values of one history after another, as doubles."""
+        starts = self.series * self.matrix.shape[1] + self.columns
+        return self.matrix.ravel()[ranges(starts, self.lengths)].astype(np.float64, copy=False)
 
-    @cached_property
     def past(self) -> nw.DataFrame[Any]:
         """The long frame, with the columns of the training frame."""
-        owners = np.repeat(np.arange(len(self.series)), self.lengths)
-        steps = np.arange(len(owners)) - (np.cumsum(self.lengths) - self.lengths)[owners]
-        rows = self.train.take(self.series[owners], self.firsts[owners] + steps)
-        values = self.matrix[self.series[owners], self.columns[owners] + steps]
-        return _with_numbers(rows, {self.train.target_col: values})
+        owners = np.repeat(self.series, self.lengths)
+        rows = self.train.take(owners, ranges(self.firsts, self.lengths))
+        return _with_numbers(rows, {self.train.target_col: self.values()})
+
+    def latest(self) -> nw.DataFrame[Any]:
+        """The id, time and features of each history's last row."""
+        return self.train.take(self.series, self.firsts + self.lengths - 1)
 
     def future(self, horizon: int, features: Sequence[str]) -> nw.DataFrame[Any]:
         """The ids, times and features of the coming steps: from `X`, else the training rows."""
@@ -139,6 +148,12 @@ class Histories:
         block = {name: i for i, name in enumerate(frame[train.id_col][::horizon].to_list())}
         cube = np.stack([frame[name].to_numpy() for name in columns], axis=-1).astype(np.float64)
         return cube.reshape(len(block), horizon, -1)[[block[train.ids[i]] for i in self.series]]
+
+
+def ranges(starts: Integers, lengths: Integers) -> Integers:
+    """The runs of `lengths` successive numbers from `starts`, end to end."""
+    shifts: Integers = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    return shifts + np.arange(len(shifts))
 
 
 def _with_numbers(rows: nw.DataFrame[Any], columns: dict[str, Floats]) -> nw.DataFrame[Any]:

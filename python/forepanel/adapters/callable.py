@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from forepanel import _core
-from forepanel.adapters.base import ForecasterAdapter, SupportsCrossValidation
-from forepanel.conformal._arrays import Floats, as_count, shaped
+from forepanel.adapters._backtesting import Plan, PointAdapter
+from forepanel.adapters.base import SupportsCrossValidation
+from forepanel.conformal._arrays import Floats, shaped
 from forepanel.errors import OptionError, UnsupportedCapability
 
 
-class CallableAdapter(ForecasterAdapter, SupportsCrossValidation):
+class CallableAdapter(PointAdapter):
     """Forecasts with a function.
 
     Parameters
@@ -57,24 +58,18 @@ class CallableAdapter(ForecasterAdapter, SupportsCrossValidation):
             return self._train is not None
         return super().supports(capability)
 
-    def predict(self, history: ArrayLike, *, X: ArrayLike | None = None) -> Floats:
-        return self._call(self._history(history), self._features(X, 1))[:, np.newaxis]
-
-    def cross_validate(
-        self, n_windows: int, step_size: int = 1, refit: bool | int = False, aligned: bool = False
-    ) -> tuple[Floats, Floats]:
+    def _backtest(self, plan: Plan, levels: list[float]) -> tuple[Floats, Floats]:
         # A function has nothing to refit, and the rows of a matrix end together.
         if (train := self._train) is None:
             raise UnsupportedCapability("backtests need the `train` of this CallableAdapter")
-        counts = as_count(n_windows, "n_windows"), as_count(step_size, "step_size")
-        widths = _core.cutoff_widths(train, self.horizon, *counts)
-        predictions = np.stack([self._call(train[:, :width], None) for width in widths], axis=1)
+        widths = _core.cutoff_widths(train, self.horizon, plan.n_windows, plan.step_size)
+        predictions = np.stack([self._predict(train[:, :n], None, levels) for n in widths], axis=1)
         truths = np.stack([train[:, width : width + self.horizon] for width in widths], axis=1)
         absent = np.isnan(train[:, np.subtract(widths, 1)])
         predictions[absent] = truths[absent] = np.nan
         return predictions, truths
 
-    def _call(self, history: Floats, X: Floats | None) -> Floats:
+    def _predict(self, history: Floats, X: Floats | None, levels: list[float]) -> Floats:
         history = history.view()
         history.flags.writeable = False  # Windows share their memory.
         result = self.predict_fn(history, **({"X": X} if self._takes_features else {}))

@@ -6,14 +6,16 @@ import copy
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from forepanel.adapters._nixtla import NixtlaAdapter, find_model, require_fitted, require_same
+from forepanel.adapters import _recursion
+from forepanel.adapters._nixtla import find_model, require_fitted
+from forepanel.adapters._shared_model import SharedModelAdapter
 from forepanel.conformal._arrays import Floats
 
 if TYPE_CHECKING:
     from forepanel.adapters._rows import Histories
 
 
-class MLForecastAdapter(NixtlaAdapter):
+class MLForecastAdapter(SharedModelAdapter):
     """One model of a fitted ``MLForecast``, which is never changed. It gives no quantiles.
 
     A prediction uses the fitted model. A backtest trains a fresh copy, with the options that
@@ -54,28 +56,22 @@ class MLForecastAdapter(NixtlaAdapter):
     ) -> None:
         require_fitted(mlf, "mlforecast", "MLForecast", lambda: hasattr(mlf, "models_"))
         find_model(model_name, list(mlf.models_))
-        ts = mlf.ts
-        require_same(
-            "MLForecast",
-            freq=(freq, ts.freq),
-            id_col=(id_col, ts.id_col),
-            time_col=(time_col, ts.time_col),
-            target_col=(target_col, ts.target_col),
-        )
         super().__init__(train_df, horizon, freq, model_name, (id_col, time_col, target_col))
-        self.mlf = mlf
+        self._require_columns_of("MLForecast", mlf.ts)
+        self.mlf, ts = mlf, mlf.ts
         self._model = copy.copy(mlf)
         self._model.ts = copy.deepcopy(ts)
         self._model.models = {model_name: mlf.models[model_name]}
         self._model.models_ = {model_name: mlf.models_[model_name]}
         fixed = {*ts.static_features_.columns, ts.weight_col}
         self._declare_features(exog_features, [c for c in self._rows.others if c not in fixed])
+        self._takes_many_windows = _recursion.is_plain(self._model)
 
     def _fit(self, histories: Histories) -> Any:
         model, ts = copy.copy(self._model), self._model.ts
         model.ts = copy.deepcopy(ts)
         return model.fit(
-            histories.past.to_native(),
+            histories.past().to_native(),
             id_col=self.id_col,
             time_col=self.time_col,
             target_col=self.target_col,
@@ -87,11 +83,13 @@ class MLForecastAdapter(NixtlaAdapter):
             weight_col=ts.weight_col,
         )
 
-    def _forecast(self, model: Any, histories: Histories, levels: Sequence[float]) -> Floats:
+    def _forecast_with(self, model: Any, histories: Histories, levels: list[float]) -> Floats:
         names = self.exog_features
+        if self._takes_many_windows:
+            return _recursion.forecast(model, histories, self.horizon, names)[..., None]
         future = histories.future(self.horizon, names).to_native() if names else None
         # Predicting from `new_df` replaces the series that the object holds.
         forecasts = copy.copy(model).predict(
-            self.horizon, new_df=histories.past.to_native(), X_df=future
+            self.horizon, new_df=histories.past().to_native(), X_df=future
         )
         return histories.read(forecasts, [self.model_name])

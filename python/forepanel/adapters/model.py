@@ -3,33 +3,20 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
 from typing import Any, Self, cast
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from forepanel import _core
 from forepanel._forecaster import Forecaster
 from forepanel._labels import Labels
-from forepanel.adapters.base import (
-    ForecasterAdapter,
-    SupportsCrossValidation,
-    SupportsCrossValidationQuantiles,
-    SupportsQuantiles,
-    SupportsRefit,
-)
+from forepanel.adapters._backtesting import Plan, QuantileAdapter
+from forepanel.adapters.base import ForecasterAdapter, SupportsRefit
 from forepanel.conformal._arrays import Floats, as_count
 from forepanel.errors import OptionError, UnsupportedCapability
 
 
-class ModelAdapter(
-    ForecasterAdapter,
-    SupportsRefit,
-    SupportsQuantiles,
-    SupportsCrossValidation,
-    SupportsCrossValidationQuantiles,
-):
+class ModelAdapter(QuantileAdapter, SupportsRefit):
     """A snapshot of a fitted built-in model. Conformal methods make one when given the model.
 
     Rows follow ``series_ids``, and the features of ``X`` are the known-future covariates in the
@@ -63,55 +50,23 @@ class ModelAdapter(
     def train(self) -> Floats:
         return cast(Floats, self._served.train())
 
-    def supports(self, capability: type) -> bool:
-        if capability in (SupportsQuantiles, SupportsCrossValidationQuantiles):
-            return bool(self._served.has_quantiles())
-        return super().supports(capability)
-
-    def predict(self, history: ArrayLike, *, X: ArrayLike | None = None) -> Floats:
-        return self._forecast(history, X, [])[:, np.newaxis]
-
-    def predict_quantiles(
-        self, history: ArrayLike, quantiles: Sequence[float], *, X: ArrayLike | None = None
-    ) -> Floats:
-        return self._forecast(history, X, _levels(quantiles)).swapaxes(1, 2)
-
     def refit(self, history: ArrayLike) -> None:
         with self._labels.errors():
             self._served = self._served.refit(self._history(history))
 
-    def cross_validate(
-        self, n_windows: int, step_size: int = 1, refit: bool | int = False, aligned: bool = False
-    ) -> tuple[Floats, Floats]:
-        return self._backtest(n_windows, step_size, refit, aligned, [])
-
-    def cross_validate_quantiles(
-        self,
-        n_windows: int,
-        step_size: int,
-        quantiles: Sequence[float],
-        refit: bool | int = False,
-        aligned: bool = False,
-    ) -> tuple[Floats, Floats]:
-        return self._backtest(n_windows, step_size, refit, aligned, _levels(quantiles))
+    def _has_quantiles(self) -> bool:
+        return bool(self._served.has_quantiles())
 
     def _auto_step(self, n_windows: int) -> int:
         return int(self._served.auto_step(n_windows))
 
-    def _forecast(self, history: ArrayLike, X: ArrayLike | None, levels: list[float]) -> Floats:
-        matrix, features = self._history(history), self._features(X, 1)
+    def _predict(self, history: Floats, X: Floats | None, levels: list[float]) -> Floats:
         with self._labels.errors():
-            return cast(Floats, self._served.forecast(matrix, features, levels))
+            return cast(Floats, self._served.forecast(history, X, levels))
 
-    def _backtest(
-        self, n_windows: int, step_size: int, refit: bool | int, aligned: bool, levels: list[float]
-    ) -> tuple[Floats, Floats]:
-        counts = as_count(n_windows, "n_windows"), as_count(step_size, "step_size")
-        every = int(refit) if isinstance(refit, bool) else as_count(refit, "refit")
+    def _backtest(self, plan: Plan, levels: list[float]) -> tuple[Floats, Floats]:
         with self._labels.errors():
-            predictions, truths, warning = self._served.backtest(
-                *counts, every, bool(aligned), levels
-            )
+            predictions, truths, warning = self._served.backtest(*plan, levels)
         if warning:
             warnings.warn(warning, stacklevel=4)
         return predictions, truths
@@ -150,9 +105,3 @@ def as_adapter(forecaster: Any, horizon: int | None) -> ForecasterAdapter:
     if horizon not in (None, forecaster.horizon):
         raise OptionError(f"the forecaster's horizon is {forecaster.horizon}, not {horizon}")
     return forecaster
-
-
-def _levels(quantiles: Sequence[float]) -> list[float]:
-    if len(quantiles) == 0:
-        raise OptionError("`quantiles` must hold at least one level")
-    return [float(level) for level in quantiles]

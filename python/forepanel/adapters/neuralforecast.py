@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import copy
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from forepanel.adapters._nixtla import (
-    NixtlaQuantileAdapter,
-    find_model,
-    require_fitted,
-    require_same,
-)
+from forepanel.adapters._nixtla import NixtlaQuantileAdapter, find_model, require_fitted
+from forepanel.adapters._shared_model import SharedModelAdapter
 from forepanel.conformal._arrays import Floats
 from forepanel.errors import UnsupportedCapability
 
 if TYPE_CHECKING:
     from forepanel.adapters._rows import Histories
 
+_PREDICTING = threading.Lock()
+"""A network and its loss change while they predict, so threads take turns."""
 
-class NeuralForecastAdapter(NixtlaQuantileAdapter):
+
+class NeuralForecastAdapter(SharedModelAdapter, NixtlaQuantileAdapter):
     """One model of a fitted ``NeuralForecast``, which is never changed.
 
     A prediction uses the trained weights. A backtest trains from the initial weights, on the
@@ -55,14 +55,8 @@ class NeuralForecastAdapter(NixtlaQuantileAdapter):
     ) -> None:
         require_fitted(nf, "neuralforecast", "NeuralForecast", lambda: nf._fitted)
         at = find_model(model_name, [repr(each) for each in nf.models])
-        require_same(
-            "NeuralForecast",
-            freq=(freq, nf.freq),
-            id_col=(id_col, nf.id_col),
-            time_col=(time_col, nf.time_col),
-            target_col=(target_col, nf.target_col),
-        )
         super().__init__(train_df, nf.h, freq, model_name, (id_col, time_col, target_col))
+        self._require_columns_of("NeuralForecast", nf)
         self.nf = nf
         self._model = copy.copy(nf)
         self._model.models, self._model.models_init = [nf.models[at]], [nf.models_init[at]]
@@ -79,7 +73,9 @@ class NeuralForecastAdapter(NixtlaQuantileAdapter):
             round(level, 6): model_name + suffix
             for level, suffix in zip(trained, loss.output_names, strict=False)
         }
-        self._has_quantiles = self._takes_any_level or bool(trained)
+
+    def _has_quantiles(self) -> bool:
+        return self._takes_any_level or bool(self._columns)
 
     def _static_frame(self, nf: Any) -> Any:
         import narwhals as nw
@@ -93,7 +89,7 @@ class NeuralForecastAdapter(NixtlaQuantileAdapter):
         return nw.from_dict({self.id_col: list(nf.uids), **columns}, backend=backend)
 
     def _frames(self, histories: Histories) -> dict[str, Any]:
-        frames = {"df": histories.past.to_native()}
+        frames = {"df": histories.past().to_native()}
         if (statics := self._statics) is not None:
             ids = [self._rows.ids[i] for i in histories.series]
             frames["static_df"] = statics.filter(statics[self.id_col].is_in(ids)).to_native()
@@ -119,15 +115,16 @@ class NeuralForecastAdapter(NixtlaQuantileAdapter):
             )
         return levels
 
-    def _forecast(self, model: Any, histories: Histories, levels: Sequence[float]) -> Floats:
+    def _forecast_with(self, model: Any, histories: Histories, levels: list[float]) -> Floats:
         arguments = self._frames(histories)
         if self.exog_features:
             arguments["futr_df"] = histories.future(self.horizon, self.exog_features).to_native()
         if levels and self._takes_any_level:
-            with _restoring(_network(model.models[0]).loss):
-                forecasts = model.predict(**arguments, quantiles=list(levels))
+            with _PREDICTING, _restoring(_network(model.models[0]).loss):
+                forecasts = model.predict(**arguments, quantiles=levels)
             return histories.read(forecasts, [f"{self.model_name}_ql{q}" for q in levels])
-        forecasts = model.predict(**arguments)
+        with _PREDICTING:
+            forecasts = model.predict(**arguments)
         if levels:
             return histories.read(forecasts, [self._columns[round(q, 6)] for q in levels])
         for name in (self.model_name, f"{self.model_name}-median", f"{self.model_name}_ql0.5"):

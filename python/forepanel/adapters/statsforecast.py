@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from forepanel.errors import SeriesError
 
 if TYPE_CHECKING:
     from forepanel.adapters._rows import Histories
+    from forepanel.panel import Integers
 
 
 class StatsForecastAdapter(NixtlaQuantileAdapter):
@@ -31,7 +34,7 @@ class StatsForecastAdapter(NixtlaQuantileAdapter):
     Parameters
     ----------
     sf : StatsForecast
-        Fitted. Its ``fallback_model`` is honoured.
+        Fitted. Its ``fallback_model`` and ``n_jobs`` are honoured.
     train_df : pandas or Polars DataFrame
         The rows that it was fitted on.
     horizon : int
@@ -47,7 +50,7 @@ class StatsForecastAdapter(NixtlaQuantileAdapter):
         frame's order, if the model takes regressors.
     """
 
-    _is_shared = False
+    _gives_quantiles: bool | None = None
 
     def __init__(
         self,
@@ -62,99 +65,151 @@ class StatsForecastAdapter(NixtlaQuantileAdapter):
         exog_features: Sequence[str] | None = None,
     ) -> None:
         require_fitted(sf, "statsforecast", "StatsForecast", lambda: hasattr(sf, "fitted_"))
-        require_same("StatsForecast", freq=(freq, sf.freq))
+        require_same("StatsForecast", "freq", freq, sf.freq)
         model = sf.models[find_model(model_name, [repr(each) for each in sf.models])]
         super().__init__(train_df, horizon, freq, model_name, (id_col, time_col, target_col))
-        self.sf, self._model = sf, None
+        self.sf = sf
         self._candidates = [each.new() for each in (model, sf.fallback_model) if each is not None]
         takes_regressors = any(getattr(each, "uses_exog", False) for each in self._candidates)
         if takes_regressors or exog_features:
             self._declare_features(exog_features, self._rows.others)
         self._reads_past_features = bool(self.exog_features)
 
-    @cached_property
-    def _has_quantiles(self) -> bool:  # type: ignore[override]
-        # Every model accepts `level`, but some then raise, so ask the longest series.
-        lengths = self._rows.lengths
-        is_longest = np.arange(len(lengths)) == lengths.argmax()
-        histories = self._rows.cut(np.where(is_longest, max(lengths.max() - self.horizon, 1), 0))
-        ((_, inputs),) = self._inputs(histories)
-        try:
-            return "lo-80" in self._candidates[0].new().forecast(**inputs, level=[80])
-        except Exception:
-            return False
+    def _has_quantiles(self) -> bool:
+        if self._gives_quantiles is None:
+            # Every model accepts `level`, but some then raise, so ask the longest series.
+            longest = int(self._rows.lengths.argmax())
+            cutoff = max(self._rows.lengths[longest] - self.horizon, 1)
+            probe = _Rolling(self._candidates[:1], self.horizon, 1, [0.1])
+            _, failure = probe(*self._training_series()[longest], [cutoff])
+            self._gives_quantiles = failure is None
+        return self._gives_quantiles
 
-    def _fit(self, histories: Histories) -> dict[int, Any]:
-        # Each series is fitted on first use, so a young one starts at its own first window.
-        return {}
+    def _refit(self, histories: Histories) -> None:
+        """Every prediction fits the model, so there is nothing to keep."""
 
-    def _forecast(self, model: Any, histories: Histories, levels: Sequence[float]) -> Floats:
-        forecasts = []
-        for series, inputs in self._inputs(histories):
-            try:
-                forecasts.append(self._forecast_one(None, series, inputs, levels))
-            except Exception as error:
-                name = self._rows.ids[series]
-                message = f"{self.model_name} failed on series {name}: {error!r}"
-                raise SeriesError(message, [name], [series]) from error
-        return np.stack(forecasts)
-
-    def _forecast_window(self, model: Any, histories: Histories, levels: Sequence[float]) -> Floats:
-        forecasts = np.full((len(histories.series), self.horizon, max(len(levels), 1)), np.nan)
-        failures = []
-        for i, (series, inputs) in enumerate(self._inputs(histories)):
-            try:
-                forecasts[i] = self._forecast_one(model, series, inputs, levels)
-            except Exception as error:
-                failures.append(error)
-            if np.isnan(forecasts[i]).any():
-                model.pop(series, None)
-        if len(failures) == len(forecasts):
-            raise failures[0]
-        return forecasts
-
-    def _inputs(self, histories: Histories) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Each series, and the arguments that its model forecasts from."""
-        pasts: Sequence[Floats | None] = [None] * len(histories.series)
-        futures = pasts
-        if names := list(self.exog_features):
-            past = histories.past.select(names).to_numpy().astype(np.float64)
+    def _forecast(self, histories: Histories, levels: list[float]) -> Floats:
+        if period := self._period(levels):
+            ends = (histories.columns + histories.lengths)[:, np.newaxis]
+            return self._repeated(histories.matrix, ends, period)[:, 0]
+        values = np.split(histories.values(), np.cumsum(histories.lengths)[:-1])
+        features: list[Floats | None] = [None] * len(values)
+        if names := self.exog_features:
+            known, rows = self._rows.numbers(names), self._rows.starts + histories.firsts
             future = histories.future(self.horizon, names).select(names).to_numpy()
-            pasts = np.split(past, np.cumsum(histories.lengths)[:-1])
-            futures = np.split(future.astype(np.float64), len(pasts))
-        for i, series in enumerate(histories.series.tolist()):
-            y = histories.values(i).astype(np.float64)
-            yield series, {"y": y, "h": self.horizon, "X": pasts[i], "X_future": futures[i]}
+            parts = zip(rows, values, np.split(future.astype(np.float64), len(values)), strict=True)
+            features = [np.vstack([known[row : row + len(y)], coming]) for row, y, coming in parts]
+        tasks = [(y, X, [len(y)]) for y, X in zip(values, features, strict=True)]
+        results = self._run(_Rolling(self._candidates, self.horizon, 1, levels), tasks)
+        for series, (_, failure) in enumerate(results):
+            if failure is not None:
+                name = self._rows.ids[series]
+                message = f"{self.model_name} failed on series {name}: {failure!r}"
+                raise SeriesError(message, [name], [series]) from failure
+        return np.stack([forecasts[0] for forecasts, _ in results])
 
-    def _forecast_one(
-        self,
-        fits: dict[int, Any] | None,
-        series: int,
-        inputs: dict[str, Any],
-        levels: Sequence[float],
-    ) -> Floats:
-        """(horizon, levels). `fits` keeps the fitted models that can be reused."""
-        percents = [round(100 * abs(1 - 2 * level), 9) for level in levels]
-        if any(percents):
-            inputs = {**inputs, "level": sorted(set(percents) - {0})}
+    def _fill_windows(
+        self, forecasts: Floats, lengths: Integers, refit_every: int, levels: list[float]
+    ) -> Exception | None:
+        if period := self._period(levels):
+            ends = lengths + (self.train.shape[1] - self._rows.lengths)[:, np.newaxis]
+            forecasts[:] = self._repeated(self.train, ends, period)
+            return None
+        tasks = [
+            (*rows, own)
+            for rows, own in zip(self._training_series(), lengths.tolist(), strict=True)
+        ]
+        results = self._run(_Rolling(self._candidates, self.horizon, refit_every, levels), tasks)
+        forecasts[:] = [own for own, _ in results]
+        return next((failure for _, failure in reversed(results) if failure is not None), None)
 
-        def attempt(model: Any) -> Any:
-            if fits is None or not hasattr(model, "forward"):
-                return model.new().forecast(**inputs)
-            fits[series] = model.new().fit(y=inputs["y"], X=inputs["X"])
-            return fits[series].forward(**inputs)
+    def _period(self, levels: list[float]) -> int | None:
+        """How many latest values the forecasts repeat, if the model does no more than that."""
+        model, models = self._candidates[0], import_module("statsforecast.models")
+        if levels or type(model) not in (models.Naive, models.SeasonalNaive):
+            return None
+        return int(getattr(model, "season_length", 1))
 
-        attempts = [partial(attempt, model) for model in self._candidates]
-        if fits and series in fits:
-            attempts[0] = partial(fits[series].forward, **inputs)
-        try:
-            result = attempts[0]()
-        except Exception:
-            if len(attempts) == 1:
-                raise
-            result = attempts[1]()
+    def _repeated(self, matrix: Floats, ends: Integers, period: int) -> Floats:
+        """(series, window, horizon, 1): the last period before the columns `ends`, repeated."""
+        columns = ends[..., np.newaxis] - period + np.arange(self.horizon) % period
+        values = matrix[np.arange(len(matrix))[:, np.newaxis, np.newaxis], np.maximum(columns, 0)]
+        return np.where(columns < 0, np.nan, values).astype(np.float64)[..., np.newaxis]
+
+    def _training_series(self) -> list[tuple[Floats, Floats | None]]:
+        """The values and the features of each series."""
+        rows, width = self._rows, self.train.shape[1]
+        known = rows.numbers(self.exog_features) if self.exog_features else None
+        return [
+            (row[width - n :], None if known is None else known[start : start + n])
+            for row, start, n in zip(self.train, rows.starts, rows.lengths, strict=True)
+        ]
+
+    def _run(self, rolling: _Rolling, tasks: list[Any]) -> list[tuple[Floats, Exception | None]]:
+        wanted = self.sf.n_jobs
+        n_jobs = min(len(tasks), (os.cpu_count() or 1) if wanted in (None, -1) else wanted)
+        if n_jobs == 1:
+            return [rolling(*task) for task in tasks]
+        from concurrent.futures import ProcessPoolExecutor
+
+        with ProcessPoolExecutor(n_jobs) as pool:
+            chunk = -(-len(tasks) // (16 * n_jobs))
+            return list(pool.map(rolling, *zip(*tasks, strict=True), chunksize=chunk))
+
+
+@dataclass(frozen=True)
+class _Rolling:
+    """Forecasts one series from some cutoffs, in this process or in another."""
+
+    candidates: list[Any]  # The model, then any fallback.
+    horizon: int
+    refit_every: int
+    levels: list[float]
+
+    def __call__(
+        self, y: Floats, X: Floats | None, cutoffs: list[int]
+    ) -> tuple[Floats, Exception | None]:
+        """(cutoff, horizon, levels) with NaN where the models failed, and their last error."""
+        percents = [round(100 * abs(1 - 2 * level), 9) for level in self.levels]
         keys = [
             f"{'lo' if level < 0.5 else 'hi'}-{percent}" if percent else "mean"
-            for level, percent in zip(levels, percents, strict=True)
-        ]
-        return np.stack([np.asarray(result[key], np.float64) for key in keys or ["mean"]], axis=-1)
+            for level, percent in zip(self.levels, percents, strict=True)
+        ] or ["mean"]
+        inputs: dict[str, Any] = {"h": self.horizon, "X": None, "X_future": None}
+        if any(percents):
+            inputs["level"] = sorted(set(percents) - {0})
+        forecasts = np.full((len(cutoffs), len(keys), self.horizon), np.nan)
+        fitted = failure = None
+        for window, cutoff in enumerate(cutoffs):
+            if cutoff == 0:
+                continue
+            if self.refit_every and window % self.refit_every == 0:
+                fitted = None
+            inputs["y"] = y[:cutoff].copy()
+            if X is not None:
+                inputs["X"] = X[:cutoff].copy()
+                inputs["X_future"] = X[cutoff : cutoff + self.horizon].copy()
+            try:
+                result, fitted = self._forecast(fitted, inputs)
+                forecasts[window] = [result[key] for key in keys]
+            except Exception as error:
+                failure = error
+            if np.isnan(forecasts[window].sum()):
+                fitted = None  # A young series starts at its first window that is long enough.
+        return forecasts.swapaxes(1, 2), failure
+
+    def _forecast(self, fitted: Any, inputs: dict[str, Any]) -> tuple[Any, Any]:
+        """The library's result, and the fitted model if a later cutoff can use it."""
+        try:
+            return self._attempt(self.candidates[0], fitted, inputs)
+        except Exception:
+            if len(self.candidates) == 1:
+                raise
+            return self._attempt(self.candidates[1], None, inputs)
+
+    def _attempt(self, model: Any, fitted: Any, inputs: dict[str, Any]) -> tuple[Any, Any]:
+        if fitted is None:
+            if self.refit_every == 1 or not hasattr(model, "forward"):
+                return model.new().forecast(**inputs), None
+            fitted = model.new().fit(y=inputs["y"], X=inputs["X"])
+        return fitted.forward(**inputs), fitted
