@@ -46,9 +46,10 @@ def plot_coverage_by_series(report: Report, *, ax: Axes | None = None) -> Figure
         ax.invert_yaxis()
         worst = [f"{shares[k]:.0%}  {_style.short(ids[order[k]])}" for k in range(5)]
         text = "\n".join(["Worst", *worst])
-        ax.text(0.02, 0.04, text, transform=ax.transAxes, fontsize=9, parse_math=False)
+        box = {"facecolor": "white", "edgecolor": _style.FAINT}
+        ax.text(0.02, 0.04, text, transform=ax.transAxes, fontsize=9, bbox=box, parse_math=False)
     ax.axvline(target, **_target_line(report))
-    _percents(ax.xaxis)
+    _percents(ax.xaxis, target)
     _style.legend(ax)
     return _style.figure_of(ax)
 
@@ -111,18 +112,27 @@ def _curve(ax: Axes, report: Report, x: Any, shares: Floats, by_series: Floats) 
     from matplotlib.ticker import MaxNLocator
 
     if len(by_series) > 1:
-        known = ~np.isnan(shares)
-        band = np.full((2, len(x)), np.nan)
-        band[:, known] = np.nanquantile(by_series[:, known], [0.1, 0.9], axis=0)
+        band = _quantiles(by_series, [0.1, 0.9])
         label = "Middle 80% of series"
         ax.fill_between(x, band[0], band[1], color=_style.MAIN, alpha=0.15, lw=0, label=label)
     marker = "o" if len(x) <= 40 else ""
     ax.plot(x, shares, color=_style.MAIN, marker=marker, markersize=4, label="All series")
     ax.axhline(1 - report.alpha, **_target_line(report))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    _percents(ax.yaxis)
+    _percents(ax.yaxis, 1 - report.alpha)
     _style.legend(ax)
     return _style.figure_of(ax)
+
+
+def _quantiles(columns: Floats, levels: list[float]) -> Floats:
+    """`np.nanquantile` along the first axis, without its Python loop over the columns."""
+    ordered = np.sort(columns, axis=0)  # NaN comes last.
+    places = np.multiply.outer(levels, np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0))
+    below, above = (
+        np.take_along_axis(ordered, rounded(places).astype(int), 0)
+        for rounded in (np.floor, np.ceil)
+    )
+    return np.asarray(below + (above - below) * (places % 1))
 
 
 def _target_line(report: Report) -> dict[str, Any]:
@@ -130,7 +140,11 @@ def _target_line(report: Report) -> dict[str, Any]:
     return {"color": _style.INK, "linestyle": "--", "linewidth": 1, "label": label}
 
 
-def _percents(axis: Any) -> None:
+def _percents(axis: Any, target: float) -> None:
+    """Span a point or more on each side of the target, so that a trifle looks like one."""
+    low, high = axis.get_data_interval()
+    axis.set_data_interval(min(low, target - 0.01), max(high, target + 0.01))
+    axis.axes.autoscale_view()
     axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%" if share < 1 + 1e-9 else "")
 
 
