@@ -305,6 +305,8 @@ class SequentialPredictiveConformalInferenceOptions(TypedDict, total=False):
     """Ways to share alpha between the tails; the narrowest interval is issued."""
     refit_every: int
     """New residuals of a series and step after which its regressor is trained again."""
+    widening: float
+    """A forest's levels move outwards by the factor 1 + widening / n, for n effective rows, since the narrowest interval of few rows covers too little. Other regressors ignore it."""
 
 
 class SplitConformalOptions(TypedDict, total=False):

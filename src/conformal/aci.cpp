@@ -8,8 +8,7 @@ namespace {
 class AdaptiveLevel final : public StateOf<AdaptiveLevel> {
  public:
   AdaptiveLevel(const AdaptiveConformalInference& config, const Layout& layout)
-      : expert_(config.alpha, {config.gamma},
-                config.unbounded == AdaptiveLevelOptions::Unbounded::clip, layout) {}
+      : expert_(config.alpha, {config.gamma}, config.unbounded == Unbounded::clip, layout) {}
 
   void issue(std::size_t series, Ticket& ticket) const override {
     for (std::size_t h = 0; h < ticket.steps.size(); ++h) {

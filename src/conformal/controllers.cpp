@@ -28,13 +28,6 @@ Array<double, 1> RecentScores::oldest_first() const {
   return scores;
 }
 
-Tails ControllerOptions::equal_tails() const {
-  return {.is_symmetric = false,
-          .lower = alpha / 2,
-          .upper = alpha / 2,
-          .cause = concat("`alpha=", alpha, "`, with half of it in each tail,")};
-}
-
 Controllers::Controllers(const ControllerOptions& options, const Tails& tails, const Layout& layout)
     : options_(options),
       is_symmetric_(tails.is_symmetric),
@@ -44,7 +37,7 @@ Controllers::Controllers(const ControllerOptions& options, const Tails& tails, c
 
 double Controllers::threshold(const Controller& controller, double scorecast) const {
   const double sum = controller.tracked + controller.integral + scorecast;
-  if (sum == infinity && options_.unbounded == ControllerOptions::Unbounded::clip) {
+  if (sum == infinity && options_.unbounded == Unbounded::clip) {
     return controller.largest;
   }
   return is_symmetric_ && sum < 0 ? -infinity : sum;

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "conformal/judged.hpp"
 #include "forepanel/core/interval_score.hpp"
-#include "judged.hpp"
 
 namespace forepanel {
 namespace {

@@ -1,9 +1,9 @@
 #include "forepanel/conformal/diagnostics.hpp"
 
+#include "conformal/judged.hpp"
 #include "forepanel/conformal/coverage.hpp"
 #include "forepanel/core/interval_score.hpp"
 #include "forepanel/core/pinball.hpp"
-#include "judged.hpp"
 
 namespace forepanel {
 

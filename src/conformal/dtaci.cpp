@@ -22,8 +22,7 @@ class AggregatedLevels final : public StateOf<AggregatedLevels> {
  public:
   AggregatedLevels(const DtACI& config, const Layout& layout)
       : eta_(learning_rate(config.alpha, config.gammas.size())),
-        experts_(config.alpha, config.gammas,
-                 config.unbounded == AdaptiveLevelOptions::Unbounded::clip, layout),
+        experts_(config.alpha, config.gammas, config.unbounded == Unbounded::clip, layout),
         weights_(experts_.levels().shape(), 1 / static_cast<double>(experts_.size())),
         late_scores_(decltype(late_scores_)::uninitialized({layout.n_series, layout.horizon})) {}
 

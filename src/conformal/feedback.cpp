@@ -142,9 +142,9 @@ void Calibrated::observe(const Reals& values) {
   require(values.rank() == 2 && values.extent(0) == layout_.n_series, "`y` must have shape (",
           layout_.n_series, ", new steps), not ", shape_text(values.shape()));
   const std::size_t n_new = values.extent(1);
-  for (std::size_t i = 0; i < layout_.n_series * n_new; ++i) {
-    require(!std::isinf(values[i]), "`y` holds an infinite value in the series at row ", i / n_new,
-            "; mark absent values with NaN");
+  std::vector<double> buffer;
+  for (std::size_t series = 0; series < layout_.n_series; ++series) {
+    require_no_infinity(values.row(series, buffer), "y", series);
   }
 
   std::vector<Pending>& pending = ledger_.pending;
@@ -180,6 +180,10 @@ void Calibrated::update(const Windows& window) {
   if (!ledger_.pending.empty()) {
     fail(ErrorCode::calibration, "forecasts from issue() are waiting for their truths, which ",
          "update() would count twice; pass the new values to observe()");
+  }
+
+  if (method_->traits().remembers_bounds) {  // The slow part comes while it can be cancelled.
+    static_cast<void>(interval(window.predictions, window.features));
   }
 
   const Score score = method_->score();

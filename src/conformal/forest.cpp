@@ -264,7 +264,7 @@ QuantileForest::QuantileForest(const QuantileForestOptions& options, View<const 
 }
 
 Array<double, 2> QuantileForest::quantiles(View<const double, 2> queries,
-                                           std::span<const double> levels) const {
+                                           std::span<const double> levels, double widening) const {
   require(queries.extent(1) == n_features_, "the forest was fitted on ",
           count_of(n_features_, "feature"), ", but `X` has ", queries.extent(1));
   check_features(queries);
@@ -286,9 +286,12 @@ Array<double, 2> QuantileForest::quantiles(View<const double, 2> queries,
         const double share = 1.0 / (node->end - node->begin);
         for (Row i = node->begin; i < node->end; ++i) votes[rows[i]] += share;
       }
+      const double squares = std::inner_product(votes.begin(), votes.end(), votes.begin(), 0.0);
       std::partial_sum(votes.begin(), votes.end(), votes.begin());
+      const double stretch = widening * squares / (votes.back() * votes.back());
       for (std::size_t i = 0; i < levels.size(); ++i) {
-        const double needed = std::max(levels[i] - 1e-12, 0.0) * votes.back();
+        const double level = std::min(levels[i] + stretch * (levels[i] - 0.5), 1.0);
+        const double needed = std::max(level - 1e-12, 0.0) * votes.back();
         result(query, i) = targets_[static_cast<std::size_t>(
             std::ranges::upper_bound(votes, needed) - votes.begin())];
       }

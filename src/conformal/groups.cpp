@@ -5,8 +5,8 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "conformal/judged.hpp"
 #include "forepanel/conformal/diagnostics.hpp"
-#include "judged.hpp"
 
 namespace forepanel {
 namespace {

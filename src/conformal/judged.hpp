@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "forepanel/conformal/reals.hpp"
+#include "forepanel/conformal/windows.hpp"
 #include "forepanel/core/error.hpp"
 #include "forepanel/core/parallel.hpp"
 
@@ -30,14 +30,6 @@ inline void require_judgeable(const Reals& intervals, const Reals& truths) {
        "the intervals must have shape (series, windows, horizon, 2) and the truths (series, "
        "windows, horizon), not ",
        shape_text(intervals.shape()), " and ", shape_text(truths.shape()));
-}
-
-inline void require_no_infinity(std::span<const double> values, std::string_view name,
-                                std::size_t series) {
-  std::size_t count = 0;
-  for (const double value : values) count += std::abs(value) == infinity ? 1U : 0U;
-  require(count == 0, "the ", name, " hold an infinite value in the series at row ", series,
-          "; mark absent values with NaN");
 }
 
 /// The entries (window, step) of one series. Answers are 0 or 1, so that loops add them unbranched.

@@ -72,6 +72,13 @@ Tails MethodOptions::symmetric_tails() const {
   return {.lower = alpha, .upper = alpha, .cause = concat("`alpha=", alpha, "`")};
 }
 
+Tails MethodOptions::equal_tails() const {
+  return {.is_symmetric = false,
+          .lower = alpha / 2,
+          .upper = alpha / 2,
+          .cause = concat("`alpha=", alpha, "`, with half of it in each tail,")};
+}
+
 Score Method::score() const {
   if (traits().consumes_quantiles) return {Score::Kind::quantile};
   return {tails().is_symmetric ? Score::Kind::absolute : Score::Kind::signed_residual};

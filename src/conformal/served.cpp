@@ -74,7 +74,7 @@ Plan WindowPlan::cutoffs(std::size_t horizon, std::size_t longest) const {
   require(n_windows > 0 && step_size > 0, "`n_windows` and `step_size` must be at least 1");
   if (longest <= horizon) {
     fail(ErrorCode::too_short, "a backtest with horizon ", horizon,
-         " needs more values than that, ", "and the longest series has ", longest);
+         " needs more values than that, and the longest series has ", longest);
   }
   return Plan::rolling(horizon, std::min(n_windows, (longest - horizon - 1) / step_size + 1),
                        step_size);

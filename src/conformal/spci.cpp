@@ -205,7 +205,7 @@ class Spci final : public StateOf<Spci> {
                    cell.features.size() == count * layout_.n_features);
     auto query = Array<double, 2>::uninitialized({1, n_lags_ + own.size()});
     write_row(cell, count, own, query[0]);
-    if (memo.forest) return narrowest(memo.forest->quantiles(query, levels_).flat());
+    if (memo.forest) return narrowest(*memo.forest, query);
 
     std::size_t first = 0;
     while (first < cell.n_trained && cell.known[first] < n_lags_) ++first;
@@ -224,7 +224,7 @@ class Spci final : public StateOf<Spci> {
       const auto forest = std::make_shared<QuantileForest>(
           forest_, rows, targets, is_kept ? std::span<double>() : query[0]);
       if (is_kept) memo.forest = forest;
-      return narrowest(forest->quantiles(query, levels_).flat());
+      return narrowest(*forest, query);
     }
 
     const std::size_t series = index / layout_.horizon;
@@ -241,6 +241,10 @@ class Spci final : public StateOf<Spci> {
       quantiles.push_back(result[i]);
     }
     return narrowest(quantiles);
+  }
+
+  [[nodiscard]] Offsets narrowest(const QuantileForest& forest, View<const double, 2> query) const {
+    return narrowest(forest.quantiles(query, levels_, options_.widening).flat());
   }
 
   /// Of successive pairs, the first with the least width.
@@ -266,9 +270,8 @@ class Spci final : public StateOf<Spci> {
 }  // namespace
 
 Tails Options::tails() const {
-  Tails both = symmetric_tails();
-  both.is_symmetric = false;
-  both.lower = both.upper = alpha / 2;
+  Tails both = equal_tails();
+  both.cause = symmetric_tails().cause;
   return both;
 }
 

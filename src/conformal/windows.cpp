@@ -26,17 +26,6 @@ bool overlaps_by(const Reals& truths, std::size_t shift) {
   return compared;
 }
 
-void require_no_infinity(std::span<const double> values, std::string_view name,
-                         std::size_t series) {
-  std::size_t count = 0;
-  for (const double value : values) count += std::abs(value) == infinity ? 1 : 0;
-  if (count == 0) return;
-  throw Error(ErrorCode::invalid_argument,
-              concat("`", name, "` holds an infinite value in the series at row ", series,
-                     "; mark absent values with NaN"),
-              {series});
-}
-
 /// (series): the windows in which no cube has a NaN.
 std::vector<std::vector<std::size_t>> valid_windows(const std::vector<Reals>& cubes) {
   const std::size_t n_windows = cubes[0].extent(1);
@@ -201,6 +190,17 @@ void for_each_series(const Windows& windows, const std::function<void(SeriesWind
       task(one);
     }
   });
+}
+
+void require_no_infinity(std::span<const double> values, std::string_view name,
+                         std::size_t series) {
+  std::size_t count = 0;
+  for (const double value : values) count += std::abs(value) == infinity ? 1 : 0;
+  if (count == 0) return;
+  throw Error(ErrorCode::invalid_argument,
+              concat("`", name, "` holds an infinite value in the series at row ", series,
+                     "; mark absent values with NaN"),
+              {series});
 }
 
 void reject_series(ErrorCode code, std::vector<std::size_t> offenders,

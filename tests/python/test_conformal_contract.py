@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -165,3 +166,23 @@ def test_exchangeable_errors_are_covered_as_stated(name, noise, alpha):
     lower, upper = np.moveaxis(np.concatenate(intervals, axis=1), -1, 0)
     coverage = np.mean((lower <= truths[:, n_fit:]) & (truths[:, n_fit:] <= upper))
     assert -SHORTFALL.get(name, 0.02) < coverage - (1 - alpha) < 0.02
+
+
+@every_method
+def test_threads_that_share_a_calibration_take_turns(name):
+    method, y = make(name), walks(0, HORIZON)
+    shared, origins = calibrated(method, y, HORIZON)
+    alone, window = shared.model_copy(), windows(method, y, origins[:1])
+    states = set()
+    for _ in range(40):
+        alone.update(*window)
+        states.add(alone.interval(window[0]).tobytes())
+
+    def update_and_look(_):
+        shared.update(*window)
+        return [each.interval(window[0]) for each in (shared, pickle.loads(pickle.dumps(shared)))]
+
+    with ThreadPoolExecutor(4) as pool:
+        seen = [bounds for pair in pool.map(update_and_look, range(40)) for bounds in pair]
+    assert {bounds.tobytes() for bounds in seen} <= states
+    assert pickle.dumps(shared) == pickle.dumps(alone)

@@ -93,7 +93,7 @@ def test_growing_one_branch_equals_growing_the_whole_forest():
     truths[0, :30] = truths[1, 50, 1] = np.nan
     found = []
     for regressor in (SMALL, WholeForest(n_estimators=10)):
-        method = SPCI(alpha=0.2, window_size=4, regressor=regressor)
+        method = SPCI(alpha=0.2, window_size=4, regressor=regressor, widening=0)
         fitted = method.fit(np.zeros_like(truths), truths, X=X, step_size=1)
         found.append(fitted.interval(np.zeros((3, 9, 2)), X=X[:, :9]))
     np.testing.assert_array_equal(*found)
@@ -136,6 +136,19 @@ def test_the_narrowest_interval_is_issued():
     fitted = SPCI(alpha=0.1, window_size=2, regressor=Empirical()).fit(0 * truths, truths)
     expected = 10 + np.quantile(truths[0, 2:, 0], [1e-6, 0.9])
     np.testing.assert_allclose(fitted.interval([[[10]]])[0, 0, 0], expected)
+
+
+def test_the_default_forest_covers_as_stated():
+    truths = noise(1500, 82, 1)
+    truths = truths[:, 1:] + 0.7 * truths[:, :-1]
+    fitted = SPCI(alpha=0.1, window_size=5).fit(0 * truths[:, :-1], truths[:, :-1])
+    plain = fitted.method_.model_copy(update={"widening": 0})
+    covered = [
+        fp.diagnostics.marginal_coverage(each.interval(0 * truths[:, -1:]), truths[:, -1:])
+        for each in (fitted, plain.fit(0 * truths[:, :-1], truths[:, :-1]))
+    ]
+    assert covered[0] == pytest.approx(0.9, abs=0.025)
+    assert covered[1] < 0.85
 
 
 def test_features_of_the_query_move_the_interval():

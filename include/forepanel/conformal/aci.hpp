@@ -2,7 +2,6 @@
 
 // Methods that steer the level of the conformal quantile by their own misses.
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,8 +13,6 @@ namespace forepanel {
 
 /// The options of a method whose level can leave the range of the known scores.
 struct AdaptiveLevelOptions : MethodOptions {
-  enum class Unbounded : std::uint8_t { clip, inf };
-
   Unbounded unbounded = Unbounded::clip;
 
   static void options(auto& self, auto&& visit) {

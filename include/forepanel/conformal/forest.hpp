@@ -40,8 +40,12 @@ class QuantileForest {
                  std::span<const double> targets, std::span<const double> focus = {});
 
   /// (query, level): the least target at which the votes reach each level.
+  ///
+  /// Quantiles of few rows hold less than they state, so `widening` moves each level away from
+  /// 1/2 by the factor 1 + widening / n, where n is the effective number of rows that vote.
   [[nodiscard]] Array<double, 2> quantiles(View<const double, 2> queries,
-                                           std::span<const double> levels) const;
+                                           std::span<const double> levels,
+                                           double widening = 0) const;
 
  private:
   struct Node {

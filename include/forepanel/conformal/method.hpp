@@ -30,6 +30,8 @@ struct MethodTraits {
   bool consumes_quantiles = false;
   /// Tickets carry `X`, and every call must bring as many features as the calibration had.
   bool uses_features = false;
+  /// Bounds take long to find, but the same question is then answered at once.
+  bool remembers_bounds = false;
 };
 
 /// The fewest scores from which a cell gets bounds of its own.
@@ -73,6 +75,9 @@ struct Score {
   [[nodiscard]] Reals invert(const Reals& predictions, const Reals& thresholds) const;
 };
 
+/// What an online method issues for an infinite threshold: its largest score, or infinity.
+enum class Unbounded : std::uint8_t { clip, inf };
+
 /// The options of every method.
 struct MethodOptions {
   enum class OnInsufficient : std::uint8_t { raise, pool, inf };
@@ -93,6 +98,8 @@ struct MethodOptions {
   }
 
   [[nodiscard]] Tails symmetric_tails() const;
+  /// Half of `alpha` on each side.
+  [[nodiscard]] Tails equal_tails() const;
 };
 
 /// A method's checked options. Immutable.

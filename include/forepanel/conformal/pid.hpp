@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -11,8 +10,6 @@ namespace forepanel {
 /// A method whose threshold is a tracked quantile, plus an integral of the coverage error, plus a
 /// forecast of the score.
 struct ControllerOptions : MethodOptions {
-  enum class Unbounded : std::uint8_t { clip, inf };
-
   double lr = 0.1;
   bool integrate = true;
   double saturation_constant = 0.5444596;
@@ -33,12 +30,9 @@ struct ControllerOptions : MethodOptions {
     visit("unbounded", self.unbounded, one_of({"clip", "inf"}),
           "For an infinite threshold: issue the largest score so far, or infinite bounds.");
   }
-
-  /// Half of `alpha` on each side.
-  [[nodiscard]] Tails equal_tails() const;
 };
 
-/// Conformal PID control (Angelopoulos, Candes and Tibshirani 2023).
+/// Conformal PID control (Angelopoulos, Candès and Tibshirani 2023).
 struct ConformalPID : ControllerOptions {
   static constexpr MethodTraits traits{.name = "ConformalPID", .is_online = true};
 

@@ -36,13 +36,16 @@ struct detail::Codec<SpciRegressor> {
 /// Sequential predictive conformal inference (Xu and Xie 2023): the quantiles of a residual are
 /// predicted from the residuals that were known at its origin.
 struct SequentialPredictiveConformalInference : MethodOptions {
-  static constexpr MethodTraits traits{
-      .name = "SequentialPredictiveConformalInference", .is_online = true, .uses_features = true};
+  static constexpr MethodTraits traits{.name = "SequentialPredictiveConformalInference",
+                                       .is_online = true,
+                                       .uses_features = true,
+                                       .remembers_bounds = true};
 
   int window_size = 100;
   SpciRegressor regressor;
   int beta_grid_size = 21;
   int refit_every = 1;
+  double widening = 4;
 
   static void options(auto& self, auto&& visit) {
     MethodOptions::options(self, visit);
@@ -55,6 +58,10 @@ struct SequentialPredictiveConformalInference : MethodOptions {
           "Ways to share alpha between the tails; the narrowest interval is issued.");
     visit("refit_every", self.refit_every, at_least(1),
           "New residuals of a series and step after which its regressor is trained again.");
+    visit(
+        "widening", self.widening, at_least(0),
+        "A forest's levels move outwards by the factor 1 + widening / n, for n effective rows, "
+        "since the narrowest interval of few rows covers too little. Other regressors ignore it.");
   }
 
   [[nodiscard]] Tails tails() const;

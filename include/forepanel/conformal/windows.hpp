@@ -126,6 +126,9 @@ class SeriesWindows {
 void for_each_series(const Windows& windows, const std::function<void(SeriesWindows&)>& task,
                      std::size_t cost = 1);
 
+/// @throws Error with code `invalid_argument` if `values`, one series of `name`, hold an infinity.
+void require_no_infinity(std::span<const double> values, std::string_view name, std::size_t series);
+
 /// Throws an `Error` that reads "series A, B and 3 more: <problem>". Without `ids` it names rows.
 [[noreturn]] void reject_series(ErrorCode code, std::vector<std::size_t> offenders,
                                 std::span<const std::string> ids, std::string_view problem,
