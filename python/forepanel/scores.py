@@ -91,7 +91,7 @@ def absolute_error(observed: ArrayLike, forecast: ArrayLike) -> Scores:
 
 def pinball(observed: ArrayLike, quantile: ArrayLike, level: ArrayLike) -> Scores:
     """The loss ``(y - q) * (level - (y < q))`` of the quantile q at a level between 0 and 1."""
-    return _elementwise(_core.rules.pinball, observed, quantile, level)
+    return _at_rate(_core.rules.pinball, level, observed, quantile)
 
 
 def squared_error(observed: ArrayLike, forecast: ArrayLike) -> Scores:
@@ -142,7 +142,7 @@ def interval_score(
     observed: ArrayLike, lower: ArrayLike, upper: ArrayLike, alpha: ArrayLike
 ) -> Scores:
     """The width of a central ``1 - alpha`` interval plus ``2 / alpha`` times the miss."""
-    return _elementwise(_core.rules.interval_score, observed, lower, upper, alpha)
+    return _at_rate(_core.rules.interval_score, alpha, observed, lower, upper)
 
 
 def coverage(observed: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> Scores:
@@ -220,3 +220,10 @@ def _shaped(flat: NDArray[np.float64], shape: tuple[int, ...]) -> Scores:
 def _elementwise(rule: Callable[..., Any], *arguments: ArrayLike) -> Scores:
     arrays = np.broadcast_arrays(*(np.asarray(argument, np.float64) for argument in arguments))
     return _shaped(rule(*(array.ravel() for array in arrays)), arrays[0].shape)
+
+
+def _at_rate(rule: Callable[..., Any], rate: ArrayLike, *arguments: ArrayLike) -> Scores:
+    """A rule whose last argument is `rate`. A single one is not copied to every cell."""
+    if np.ndim(rate):
+        return _elementwise(rule, *arguments, rate)
+    return _elementwise(lambda *arrays: rule(*arrays, np.array([rate], np.float64)), *arguments)

@@ -1,9 +1,11 @@
 #include "scoring/array_checks.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <string_view>
 
 #include "forepanel/core/numerics.hpp"
+#include "forepanel/scoring/cell_set.hpp"
 #include "scoring/refusal.hpp"
 
 namespace forepanel {
@@ -39,13 +41,26 @@ void check_shapes(const ForecastArrays& arrays, const ScoreOptions& options, std
     require(arrays.log_density->n_draws >= (arrays.exact ? 1U : 2U),
             "`log_density` needs at least 2 draws; declare a closed form with `exact=True`");
   }
-  std::vector<bool> seen(n_cells);
-  for (const std::int64_t cell : arrays.cells) {
+}
+
+/// The cost follows the span of the rows' cells, so that a small part of a large panel is cheap.
+void check_cells(std::span<const std::int64_t> cells, std::size_t n_cells) {
+  std::size_t first = n_cells;
+  std::size_t end = 0;
+  for (const std::int64_t cell : cells) {
     if (cell < 0) continue;
-    const auto at = static_cast<std::size_t>(cell);
-    require(at < n_cells && !seen[at], "a row names an unknown or repeated cell");
-    seen[at] = true;
+    first = std::min(first, static_cast<std::size_t>(cell));
+    end = std::max(end, static_cast<std::size_t>(cell) + 1);
   }
+  require(end <= n_cells, "a row names an unknown cell");
+  CellSet seen(end - std::min(first, end));
+  std::size_t n_rows = 0;
+  for (const std::int64_t cell : cells) {
+    if (cell < 0) continue;
+    seen.insert(static_cast<std::size_t>(cell) - first);
+    ++n_rows;
+  }
+  require(seen.count() == n_rows, "two rows name the same cell");
 }
 
 /// Visits the offered rows, and throws or collects what is wrong with their values.
@@ -161,8 +176,16 @@ class ValueCheck {
 
 }  // namespace
 
+void refuse_repeat(const ScoredForecast& forecast, std::size_t cell) {
+  Refusal duplicates = duplicate_cells();
+  duplicates.add(
+      [&] { return concat(forecast.model(), " on ", forecast.cells()->describe(cell)); });
+  duplicates.raise();
+}
+
 RefusedCohorts check_arrays(const ForecastArrays& arrays, const ScoredForecast& forecast) {
   check_shapes(arrays, forecast.options(), forecast.cells()->n_cells());
+  check_cells(arrays.cells, forecast.cells()->n_cells());
   return ValueCheck(arrays, forecast).run();
 }
 

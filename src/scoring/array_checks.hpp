@@ -16,4 +16,7 @@ using RefusedCohorts = std::map<std::pair<Axis, std::size_t>, std::string>;
 [[nodiscard]] RefusedCohorts check_arrays(const ForecastArrays& arrays,
                                           const ScoredForecast& forecast);
 
+/// @throws Error with code `misaligned`: the forecast has already scored this cell.
+void refuse_repeat(const ScoredForecast& forecast, std::size_t cell);
+
 }  // namespace forepanel

@@ -90,8 +90,10 @@ std::vector<double> eliminate(const PairedLosses& losses, std::vector<std::size_
     const double mean = average(losses.totals, survivors);
     std::pair<double, double> extreme{infinity, 0};  // The tail, and minus the statistic.
     std::size_t worst = 0;
-    for (const std::size_t member : survivors) {
-      const PairedError error = losses.error(member, survivors);
+    const std::vector<PairedError> errors = losses.errors_among(survivors);
+    for (std::size_t k = 0; k < survivors.size(); ++k) {
+      const std::size_t member = survivors[k];
+      const PairedError& error = errors[k];
       if (std::isnan(error.se)) continue;
       const double statistic = losses.worse * (losses.totals[member] - mean) / error.se;
       const std::pair own{student_upper_tail(statistic, error.df), -statistic};

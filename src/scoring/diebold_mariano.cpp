@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "forepanel/scoring/significance.hpp"
@@ -31,7 +30,7 @@ PairTest test_pair(const PairedLosses& losses, std::size_t a, std::size_t b) {
     test.p_value = test.p_holm = 1;
   } else if (!losses.clusters.obstacle.empty()) {
     test.obstacle = losses.clusters.obstacle;
-  } else if (test.error = losses.error(a, std::array{b}); std::isnan(test.error.se)) {
+  } else if (test.error = losses.error(a, b); std::isnan(test.error.se)) {
     test.obstacle = no_variance();
   } else {
     test.statistic = test.difference / test.error.se;

@@ -51,6 +51,7 @@ std::string fingerprint(const ForecastPanel& panel, const CellSet& chosen) {
   std::vector<std::string> tails;
   std::string bytes;
   for (const std::size_t cohort : order_cohorts(cells)) {
+    if (cohort % 256 == 0) checkpoint();
     std::size_t count = 0;
     for (std::size_t w = cells.first_window[cohort]; w < cells.first_window[cohort + 1]; ++w) {
       for (std::size_t cell = cells.first_cell[w]; cell < cells.first_cell[w + 1]; ++cell) {

@@ -158,6 +158,31 @@ void ScoredForecast::add(const ForecastArrays& arrays) {
     }
   }
 
+  // Points alone are the commonest forecast, and several times quicker a column at a time.
+  if (sources.size() == 1 && sources[0].second == Axis::point && !arrays.draws &&
+      arrays.quantiles.empty() && refused.empty()) {
+    const std::span<const double> mean =
+        arrays.mean ? *arrays.mean : arrays.median.value_or(std::span<const double>());
+    const std::span<const double> median = arrays.median.value_or(mean);
+    parallel_blocks(arrays.cells.size(), grain_for(4), [&](std::size_t begin, std::size_t end) {
+      for (const Loss& loss : losses_) {
+        if (loss.score.kind->axis != Axis::point) continue;
+        CellForecast own;
+        for (std::size_t row = begin; row < end; ++row) {
+          if (arrays.cells[row] < 0) continue;
+          const auto cell = static_cast<std::size_t>(arrays.cells[row]);
+          own.observed = cells_->values[cell];
+          own.mean = mean[row];
+          own.median = median[row];
+          double& slot = (*loss.column)(cell);
+          if (!std::isnan(slot)) refuse_repeat(*this, cell);
+          slot = loss.score.kind->loss(own);
+        }
+      }
+    });
+    return;
+  }
+
   const std::size_t grain = arrays.draws
                                 ? DrawSorter::grain(arrays.draws->n_draws)
                                 : grain_for(10 + arrays.log_density.value_or(Draws()).n_draws);

@@ -1,11 +1,8 @@
 #include "gaps.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <memory>
 
-#include "paired_losses.hpp"
 #include "student.hpp"
 
 namespace forepanel {
@@ -25,10 +22,10 @@ constexpr const char* period_only =
 /// Tests each member against the best, on its gaps as they are and tamed.
 class Contest {
  public:
-  Contest(const ForecastPanel& panel, const ScorePanel& plain, const ScorePanel& tame,
-          std::size_t best)
-      : plain_(panel, plain, {}),
-        tame_(panel, tame, {}),
+  Contest(const HoldoutCells& cells, const ScorePanel& score, const WindowLoss& plain,
+          const WindowLoss& tame, std::size_t best)
+      : plain_(cells, score, Clusters(cells, score.cells, {}), plain),
+        tame_(cells, score, plain_.clusters, tame),
         best_(static_cast<std::size_t>(std::ranges::find(plain_.members, best) -
                                        plain_.members.begin())) {}
 
@@ -60,8 +57,7 @@ class Contest {
   /// The true best has two one-sided tests to pass against each rival, whichever of them leads.
   [[nodiscard]] Gap tested(std::size_t member, bool over_series) const {
     const auto error_of = [&](const PairedLosses& losses) {
-      return over_series ? losses.error_over_groups(member, best_)
-                         : losses.error(member, std::array{best_});
+      return over_series ? losses.error_over_groups(member, best_) : losses.error(member, best_);
     };
     const auto tail_of = [&](const PairedLosses& losses) {
       const PairedError error = error_of(losses);
@@ -84,33 +80,25 @@ class Contest {
 
 }  // namespace
 
-LossColumn tamed_losses(const HoldoutCells& cells, const LossColumn& losses,
-                        const LossColumn& least, std::span<const double> gaps) {
+double widest_tame_gap(std::span<const double> gaps) {
   std::vector<double> sizes;
   for (const double gap : gaps) {
     if (std::isfinite(gap)) sizes.push_back(std::abs(gap));
   }
-  if (sizes.size() <= Clusters::min_df) return losses;
+  if (sizes.size() <= Clusters::min_df) return infinity;
   const auto n_wild = std::max<std::size_t>(1, sizes.size() / wild_one_in);
   const auto cap = sizes.end() - 1 - static_cast<std::ptrdiff_t>(n_wild);
   std::ranges::nth_element(sizes, cap);
-
-  auto own = std::make_shared<Array<double, 1>>(*losses);
-  for (std::size_t cohort = 0; cohort < gaps.size(); ++cohort) {
-    if (!std::isfinite(gaps[cohort]) || gaps[cohort] <= *cap) continue;
-    for (std::size_t c = cells.first_cell_of(cohort); c < cells.first_cell_of(cohort + 1); ++c) {
-      (*own)(c) = std::lerp((*least)(c), (*own)(c), *cap / gaps[cohort]);
-    }
-  }
-  return own;
+  return *cap;
 }
 
-std::vector<Gap> gaps_to_best(const ForecastPanel& panel, const ScorePanel& plain,
-                              const ScorePanel& tame, std::size_t best) {
-  std::vector<Gap> gaps(panel.models.size());
+std::vector<Gap> gaps_to_best(const HoldoutCells& cells, const ScorePanel& score,
+                              const WindowLoss& plain, const WindowLoss& tame, std::size_t best) {
+  std::vector<Gap> gaps(score.entries.size());
   gaps[best] = {.verdict = "best", .detail = ""};
-  if (!plain.entries[best].is_member || panel.members(plain).size() < 2) return gaps;
-  const Contest contest(panel, plain, tame, best);
+  const auto n_members = std::ranges::count(score.entries, true, &ScorePanel::Entry::is_member);
+  if (!score.entries[best].is_member || n_members < 2) return gaps;
+  const Contest contest(cells, score, plain, tame, best);
   for (std::size_t m = 0; m < contest.members().size(); ++m) {
     gaps[contest.members()[m]] = contest.gap(m);
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "forepanel/scoring/forecast_panel.hpp"
+#include "paired_losses.hpp"
 
 namespace forepanel {
 
@@ -17,18 +17,17 @@ struct Gap {
   std::string detail = "there is no point forecast on the shared cells";
 };
 
-/// A model's losses, with its widest `gaps` (cohort) to the `least` losses shrunk to the widest of
-/// the other series.
+/// The widest of a model's `gaps` (cohort) to the best model that does not count as wild.
 ///
 /// One wild series inflates the standard error as much as the gap, and holds the statistic near 1.
-/// Only gaps that count against the model are shrunk, so its score can only improve.
-[[nodiscard]] LossColumn tamed_losses(const HoldoutCells& cells, const LossColumn& losses,
-                                      const LossColumn& least, std::span<const double> gaps);
+/// Shrinking the gaps above this one can only improve the model's score.
+[[nodiscard]] double widest_tame_gap(std::span<const double> gaps);
 
-/// Multiple comparisons with the best (Hsu 1984), for each of the panel's models. `best` has the
-/// least total of `plain`, and `tame` is that score of tamed losses. docs/significance.md says
-/// what is guaranteed.
-[[nodiscard]] std::vector<Gap> gaps_to_best(const ForecastPanel& panel, const ScorePanel& plain,
-                                            const ScorePanel& tame, std::size_t best);
+/// Multiple comparisons with the best (Hsu 1984), for each model, on the cells and members of
+/// `score`. `best` has the least total of `plain`, and `tame` has the wild gaps shrunk.
+/// docs/significance.md says what is guaranteed.
+[[nodiscard]] std::vector<Gap> gaps_to_best(const HoldoutCells& cells, const ScorePanel& score,
+                                            const WindowLoss& plain, const WindowLoss& tame,
+                                            std::size_t best);
 
 }  // namespace forepanel

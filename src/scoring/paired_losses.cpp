@@ -73,37 +73,58 @@ void add_lags(View<double, 2> variance, View<const double, 2> rows, std::size_t 
   }
 }
 
-/// The variance of one total minus the average of some, from those of the pairs.
-double against_average(View<const double, 2> variance, std::size_t member,
-                       std::span<const std::size_t> others) {
-  double own = 0;
+double of_pair(View<const double, 2> variance, std::size_t a, std::size_t b) {
+  return variance(std::min(a, b), std::max(a, b));
+}
+
+/// The variance of each chosen total minus their average, from those of the pairs.
+std::vector<double> against_average(View<const double, 2> variance,
+                                    std::span<const std::size_t> chosen) {
+  std::vector<double> own(chosen.size());
   double among = 0;
-  for (const std::size_t a : others) {
-    own += variance(std::min(member, a), std::max(member, a));
-    for (const std::size_t b : others) among += a < b ? variance(a, b) : 0;
+  for (std::size_t k = 0; k < chosen.size(); ++k) {
+    for (const std::size_t other : chosen) own[k] += of_pair(variance, chosen[k], other);
+    among += own[k] / 2;
   }
-  const auto n = static_cast<double>(others.size());
-  return own / n - among / (n * n);
+  const auto n = static_cast<double>(chosen.size());
+  for (double& value : own) value = value / n - among / (n * n);
+  return own;
+}
+
+/// No error, unless it stands out from the rounding of totals as large as `magnitude`.
+PairedError above_rounding(double variance, double df, double magnitude) {
+  const double se = std::sqrt(variance);
+  return se > 1e-13 * magnitude && std::isfinite(se) ? PairedError{se, df} : PairedError{};
 }
 
 }  // namespace
 
 PairedLosses::PairedLosses(const ForecastPanel& panel, const ScorePanel& score,
                            const ClusterOptions& options)
-    : clusters(*panel.cells, score.cells, options),
+    : PairedLosses(*panel.cells, score, Clusters(*panel.cells, score.cells, options),
+                   [&](std::size_t model, std::size_t window) {
+                     return panel.of_window(score, model, window).sum;
+                   }) {}
+
+PairedLosses::PairedLosses(const HoldoutCells& cells, const ScorePanel& score, Clusters clustering,
+                           const WindowLoss& loss_of)
+    : clusters(std::move(clustering)),
       n_cells(static_cast<double>(score.cells.count())),
       worse(score.score.kind->higher_is_better ? -1 : 1) {
   require(score.score.kind->is_ranked, score.score.name,
           " should be near its level, so no model is better at it; test an interval score");
-  for (std::size_t model = 0; model < panel.models.size() && n_cells > 0; ++model) {
+  for (std::size_t model = 0; model < score.entries.size() && n_cells > 0; ++model) {
     if (!score.entries[model].is_member) continue;
     for (std::size_t a = 0; a < members.size(); ++a) ties_.emplace_back(a, members.size());
     members.push_back(model);
   }
   const std::size_t n = members.size();
   totals.resize(n);
-  parallel_each(n, grain_for(panel.cells->n_cells()),
-                [&](std::size_t m) { totals[m] = panel.total(score, members[m]).sum; });
+  parallel_each(n, grain_for(cells.n_cells()), [&](std::size_t m) {
+    double total = 0;
+    for (std::size_t w = 0; w < cells.n_windows(); ++w) total += loss_of(members[m], w);
+    totals[m] = total;
+  });
 
   by_group = Array<double, 2>({clusters.n_groups(), n}, 0);
   by_cutoff = Array<double, 2>({clusters.n_cutoffs(), n}, 0);
@@ -113,7 +134,7 @@ PairedLosses::PairedLosses(const ForecastPanel& panel, const ScorePanel& score,
   std::vector<std::size_t> row_of_cutoff(clusters.n_cutoffs(), no_row);
   for (std::size_t group = 0; group < clusters.n_groups(); ++group) {
     if (group % 1024 == 0) checkpoint();
-    add_group(panel, score, group, row_of_cutoff);
+    add_group(cells, score.cells, loss_of, group, row_of_cutoff);
   }
   if (clusters.by_group() && clusters.n_groups() > 1) add_independent(group_variance_, by_group);
   if (!clusters.obstacle.empty()) return;
@@ -124,15 +145,15 @@ PairedLosses::PairedLosses(const ForecastPanel& panel, const ScorePanel& score,
   }
 }
 
-void PairedLosses::add_group(const ForecastPanel& panel, const ScorePanel& score, std::size_t group,
+void PairedLosses::add_group(const HoldoutCells& cells, const CellSet& on_panel,
+                             const WindowLoss& loss_of, std::size_t group,
                              std::vector<std::size_t>& row_of_cutoff) {
-  const HoldoutCells& cells = *panel.cells;
   const std::size_t n = members.size();
   const auto for_each_window = [&](const auto& visit) {
     for (std::size_t i = clusters.first_cohort[group]; i < clusters.first_cohort[group + 1]; ++i) {
       const std::size_t cohort = clusters.cohorts[i];
       for (std::size_t w = cells.first_window[cohort]; w < cells.first_window[cohort + 1]; ++w) {
-        const std::size_t count = score.cells.count(cells.first_cell[w], cells.first_cell[w + 1]);
+        const std::size_t count = on_panel.count(cells.first_cell[w], cells.first_cell[w + 1]);
         if (count > 0) visit(w, clusters.cutoff_of[w], static_cast<double>(count));
       }
     }
@@ -151,7 +172,7 @@ void PairedLosses::add_group(const ForecastPanel& panel, const ScorePanel& score
   double size = 0;
   for_each_window([&](std::size_t window, std::size_t cutoff, double count) {
     for (std::size_t m = 0; m < n; ++m) {
-      sums[m] = panel.of_window(score, members[m], window).sum;
+      sums[m] = loss_of(members[m], window);
       const double centred = sums[m] - totals[m] * (count / n_cells);
       rows(row_of_cutoff[cutoff], m) += centred;
       by_cutoff(cutoff, m) += centred;
@@ -179,17 +200,38 @@ bool PairedLosses::are_tied(std::size_t a, std::size_t b) const {
   return std::ranges::find(ties_, std::pair(std::min(a, b), std::max(a, b))) != ties_.end();
 }
 
-PairedError PairedLosses::error(std::size_t member, std::span<const std::size_t> others) const {
+double PairedLosses::larger_total(std::size_t a, std::size_t b) const {
+  return std::max(std::abs(totals[a]), std::abs(totals[b]));
+}
+
+PairedError PairedLosses::error(std::size_t member, std::size_t other) const {
+  return error_from(of_pair(group_variance_, member, other),
+                    of_pair(cutoff_variance_, member, other),
+                    of_pair(within_variance_, member, other), larger_total(member, other));
+}
+
+std::vector<PairedError> PairedLosses::errors_among(std::span<const std::size_t> chosen) const {
+  const std::vector<double> of_groups = against_average(group_variance_, chosen);
+  const std::vector<double> of_cutoffs = against_average(cutoff_variance_, chosen);
+  const std::vector<double> within = against_average(within_variance_, chosen);
+  double magnitude = 0;
+  for (const std::size_t member : chosen) magnitude = std::max(magnitude, std::abs(totals[member]));
+  std::vector<PairedError> errors(chosen.size());
+  for (std::size_t k = 0; k < errors.size(); ++k) {
+    errors[k] = error_from(of_groups[k], of_cutoffs[k], within[k], magnitude);
+  }
+  return errors;
+}
+
+PairedError PairedLosses::error_from(double of_groups, double of_cutoffs, double within,
+                                     double magnitude) const {
   const auto groups = static_cast<double>(clusters.n_groups());
   const auto cutoff_df = static_cast<double>(clusters.cutoff_df);
-  const double of_groups = against_average(group_variance_, member, others);
-  const double of_cutoffs = against_average(cutoff_variance_, member, others);
   double variance = clusters.by_cutoff() ? of_cutoffs : of_groups;
   double df = clusters.by_cutoff() ? cutoff_df : groups - 1;
   if (clusters.kind == Clustering::both) {
     // Both ways count the noise of a single window, so it is taken off once (Cameron, Gelbach and
     // Miller 2011). The degrees of freedom of the sum are Satterthwaite's.
-    const double within = against_average(within_variance_, member, others);
     const double noise = std::max(0.0, (groups * within - of_cutoffs) / (groups - 1));
     if (of_groups > noise) {
       variance += of_groups - noise;
@@ -199,22 +241,12 @@ PairedError PairedLosses::error(std::size_t member, std::span<const std::size_t>
       df = std::max(df, std::min(cutoff_df, groups - 1));
     }
   }
-  return error_from(variance, df, member, others);
+  return above_rounding(variance, df, magnitude);
 }
 
 PairedError PairedLosses::error_over_groups(std::size_t member, std::size_t other) const {
-  const std::span others(&other, 1);
-  return error_from(against_average(group_variance_, member, others),
-                    static_cast<double>(clusters.n_groups()) - 1, member, others);
-}
-
-PairedError PairedLosses::error_from(double variance, double df, std::size_t member,
-                                     std::span<const std::size_t> others) const {
-  double magnitude = std::abs(totals[member]);
-  for (const std::size_t other : others) magnitude = std::max(magnitude, std::abs(totals[other]));
-  const double se = std::sqrt(variance);
-  const bool is_above_rounding = se > 1e-13 * magnitude && std::isfinite(se);
-  return is_above_rounding ? PairedError{se, df} : PairedError{};
+  return above_rounding(of_pair(group_variance_, member, other),
+                        static_cast<double>(clusters.n_groups()) - 1, larger_total(member, other));
 }
 
 Obstacle infinite_score() { return {"infinite_score", "a total is infinite"}; }

@@ -305,6 +305,7 @@ Table dropped_table(const ForecastPanel& panel) {
     for (const ScorePanel::Entry& entry : score.entries) {
       if (entry.is_member) offered |= entry.offered;
     }
+    if (offered == score.cells) continue;
     const std::size_t first = rows.rows().size();
     rows.append(
         [&](std::size_t cell) { return offered.contains(cell) && !score.cells.contains(cell); });

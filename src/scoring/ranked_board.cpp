@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <memory>
 #include <numeric>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 
+#include "forepanel/core/parallel.hpp"
 #include "forepanel/scoring/rules.hpp"
-#include "gaps.hpp"
+#include "point_errors.hpp"
 
 namespace forepanel {
 namespace {
@@ -19,144 +18,6 @@ namespace {
 /// The root is taken over all the cells of a series: that of one short window would be an absolute
 /// error again.
 constexpr const char* pooled_rmsse = "pooled_rmsse";
-
-/// The errors behind the ranking, scaled or not.
-class Basis {
- public:
-  Basis(const ForecastPanel& panel, bool is_scaled)
-      : panel_(panel),
-        is_scaled_(is_scaled),
-        absolute_(panel[is_scaled ? "mase" : "absolute_error"]),
-        squared_(panel["squared_error"]) {}
-
-  [[nodiscard]] const ScorePanel& absolute() const { return absolute_; }
-
-  [[nodiscard]] PointErrors errors(std::size_t model) const {
-    const ScoreSum total = panel_.total(absolute_, model);
-    if (total.n_cells == 0) return {};
-    return {total.per_cell(), roots(model).value() / static_cast<double>(total.n_cells)};
-  }
-
-  /// The sum over the cells of their group's root mean squared error.
-  [[nodiscard]] PreciseSum roots(std::size_t model) const {
-    PreciseSum sum;
-    for (std::size_t group = 0; group < n_groups(); ++group) {
-      const ScoreSum squares = squares_of(model, group);
-      sum += std::sqrt(squares.sum * static_cast<double>(squares.n_cells));
-    }
-    return sum;
-  }
-
-  /// Each cell's first-order share of `PointErrors::score`. Their mean is that score, so paired
-  /// tests on them give the standard errors of the delta method.
-  [[nodiscard]] ScorePanel linearised() const {
-    ScorePanel shares = absolute_;
-    shares.score = {"score", panel_["absolute_error"].score.kind, {}};
-    for (std::size_t model = 0; model < shares.entries.size(); ++model) {
-      if (shares.entries[model].is_member) shares.entries[model].losses = shares_of(model);
-    }
-    return shares;
-  }
-
-  /// The same, with each model's wild series tamed. That comes before the linearisation, which
-  /// spreads a wild error over all the cells.
-  [[nodiscard]] Basis tamed(std::size_t best) const {
-    Basis result = *this;
-    if (!absolute_.entries[best].is_member) return result;
-    const CohortMeans least = cohort_means(best);
-    for (std::size_t model = 0; model < absolute_.entries.size(); ++model) {
-      if (!absolute_.entries[model].is_member || model == best) continue;
-      const auto tame = [&](ScorePanel& score, std::span<double> gaps,
-                            std::span<const double> less) {
-        std::ranges::transform(gaps, less, gaps.begin(), std::minus());
-        LossColumn& losses = score.entries[model].losses;
-        losses = tamed_losses(*panel_.cells, losses, score.entries[best].losses, gaps);
-      };
-      CohortMeans own = cohort_means(model);
-      tame(result.absolute_, own.absolute, least.absolute);
-      tame(result.squared_, own.squared, least.squared);
-    }
-    return result;
-  }
-
- private:
-  struct CohortMeans {
-    std::vector<double> absolute;  ///< (cohort); NaN without a cell
-    std::vector<double> squared;
-  };
-
-  [[nodiscard]] CohortMeans cohort_means(std::size_t model) const {
-    CohortMeans means;
-    for (std::size_t cohort = 0; cohort < panel_.cells->n_cohorts(); ++cohort) {
-      double absolutes = 0;
-      double squares = 0;
-      std::size_t n_cells = 0;
-      each_cell_of(model, cohort, cohort + 1, [&](std::size_t, double absolute, double square) {
-        absolutes += absolute;
-        squares += square;
-        ++n_cells;
-      });
-      means.absolute.push_back(ScoreSum{absolutes, n_cells}.per_cell());
-      means.squared.push_back(ScoreSum{squares, n_cells}.per_cell());
-    }
-    return means;
-  }
-
-  /// A root is taken over each series if scaled, and else over the whole panel.
-  [[nodiscard]] std::size_t n_groups() const { return is_scaled_ ? panel_.cells->n_cohorts() : 1; }
-
-  template <class Visit>
-  void each_cell(std::size_t model, std::size_t group, const Visit& visit) const {
-    each_cell_of(model, group, is_scaled_ ? group + 1 : panel_.cells->n_cohorts(), visit);
-  }
-
-  /// Over the cohorts from `begin` to `end - 1`.
-  template <class Visit>
-  void each_cell_of(std::size_t model, std::size_t begin, std::size_t end,
-                    const Visit& visit) const {
-    const HoldoutCells& cells = *panel_.cells;
-    const Array<double, 1>& absolute = *absolute_.entries[model].losses;
-    const Array<double, 1>& squared = *squared_.entries[model].losses;
-    for (std::size_t w = cells.first_window[begin]; w < cells.first_window[end]; ++w) {
-      const double scale = is_scaled_ ? cells.scales[w] : 1;
-      const double squared_scale = is_scaled_ ? cells.rms_scales[w] * cells.rms_scales[w] : 1;
-      for (std::size_t cell = cells.first_cell[w]; cell < cells.first_cell[w + 1]; ++cell) {
-        if (!absolute_.cells.contains(cell)) continue;
-        visit(cell, absolute(cell) / scale, squared(cell) / squared_scale);
-      }
-    }
-  }
-
-  [[nodiscard]] ScoreSum squares_of(std::size_t model, std::size_t group) const {
-    ScoreSum total;
-    each_cell(model, group, [&](std::size_t, double, double square) {
-      total.sum += square;
-      ++total.n_cells;
-    });
-    return total;
-  }
-
-  [[nodiscard]] LossColumn shares_of(std::size_t model) const {
-    const auto ratio = [](double part, double whole) { return whole > 0 ? part / whole : 0; };
-    const PointErrors whole = errors(model);
-    const double score = whole.score();
-    auto shares = std::make_shared<Array<double, 1>>(Shape<1>{panel_.cells->n_cells()}, 0);
-    for (std::size_t group = 0; group < n_groups(); ++group) {
-      const double root = std::sqrt(squares_of(model, group).per_cell());
-      each_cell(model, group, [&](std::size_t cell, double absolute, double square) {
-        const double of_root = (root + ratio(square, root)) / 2;
-        const double share = (ratio(absolute, whole.of_median) + ratio(of_root, whole.of_mean)) / 2;
-        (*shares)(cell) = std::isinf(score) ? score : score * share;
-      });
-    }
-    return shares;
-  }
-
-  const ForecastPanel& panel_;
-  bool is_scaled_;
-  ScorePanel absolute_;
-  ScorePanel squared_;
-};
 
 /// The rows of the board. A model that the panel lacks has no position in it.
 struct Places {
@@ -247,27 +108,33 @@ void add_scores(Table& table, const Means& means, const Places& places) {
   }
 }
 
-}  // namespace
-
-double PointErrors::score() const { return std::sqrt(of_median) * std::sqrt(of_mean); }
-
-BoardTotals BoardTotals::of(const ForecastPanel& panel) {
+BoardTotals totals_of(const ForecastPanel& panel, std::size_t model) {
   BoardTotals board;
-  const Basis scaled(panel, true);
-  for (std::size_t m = 0; m < panel.models.size(); ++m) {
-    for (const ScorePanel& score : panel.scores) {
-      Total& total = board.totals[{panel.models[m], score.score.name}];
-      total.n_offered = static_cast<std::int64_t>(score.entries[m].offered.count());
-      for (std::size_t cohort = 0; cohort < panel.cells->n_cohorts(); ++cohort) {
-        const ScoreSum own = panel.of_cohort(score, m, cohort);
-        total.sum += own.sum;
-        total.n_cells += static_cast<std::int64_t>(own.n_cells);
-      }
-    }
-    if (const std::int64_t n = board.totals[{panel.models[m], "mase"}].n_cells; n > 0) {
-      board.totals[{panel.models[m], pooled_rmsse}] = {scaled.roots(m), n};
+  const std::string& name = panel.models[model];
+  for (const ScorePanel& score : panel.scores) {
+    BoardTotals::Total& total = board.totals[{name, score.score.name}];
+    total.n_offered = static_cast<std::int64_t>(score.entries[model].offered.count());
+    if (!score.entries[model].is_member) continue;
+    for (std::size_t cohort = 0; cohort < panel.cells->n_cohorts(); ++cohort) {
+      const ScoreSum own = panel.of_cohort(score, model, cohort);
+      total.sum += own.sum;
+      total.n_cells += static_cast<std::int64_t>(own.n_cells);
     }
   }
+  if (const std::int64_t n = board.totals[{name, "mase"}].n_cells; n > 0) {
+    board.totals[{name, pooled_rmsse}] = {pooled_roots(panel, model), n};
+  }
+  return board;
+}
+
+}  // namespace
+
+BoardTotals BoardTotals::of(const ForecastPanel& panel) {
+  std::vector<BoardTotals> own(panel.models.size());
+  parallel_each(own.size(), grain_for(panel.cells->n_cells()),
+                [&](std::size_t model) { own[model] = totals_of(panel, model); });
+  BoardTotals board;
+  for (BoardTotals& one : own) board.totals.merge(one.totals);
   return board;
 }
 
@@ -288,17 +155,15 @@ Table ranked_board(const ForecastPanel& sample, std::vector<std::string> models,
                    const BoardTotals& totals) {
   const Means means{sample, totals};
   const bool is_scaled = sample["mase"].cells.count() > 0;
-  const Basis basis(sample, is_scaled);
   std::vector<double> scores(sample.models.size());
   for (std::size_t m = 0; m < scores.size(); ++m) scores[m] = means.errors(m, is_scaled).score();
   if (models.empty()) models = sample.models;
   const Places places = places_of(sample, std::move(models), scores);
   const std::vector<double> sorted = places.reals([&](std::size_t m) { return scores[m]; });
   const auto best = places.models.front();
-  const std::vector<Gap> gaps =
-      best && !std::isnan(sorted[0])
-          ? gaps_to_best(sample, basis.linearised(), basis.tamed(*best).linearised(), *best)
-          : std::vector<Gap>(scores.size());
+  const std::vector<Gap> gaps = best && !std::isnan(sorted[0])
+                                    ? point_gaps(sample, is_scaled, *best)
+                                    : std::vector<Gap>(scores.size());
 
   Table table;
   table.add_integers("rank", ranks_of(sorted));
@@ -310,7 +175,9 @@ Table ranked_board(const ForecastPanel& sample, std::vector<std::string> models,
   table.add_texts("verdict",
                   places.column(Gap().verdict, [&](std::size_t m) { return gaps[m].verdict; }));
   add_scores(table, means, places);
-  const auto cells = [&](std::size_t m) { return means.total(m, basis.absolute().score.name); };
+  const auto cells = [&](std::size_t m) {
+    return means.total(m, ranked_panel(sample, is_scaled).score.name);
+  };
   table.add_integers(
       "n_cells", places.column(std::int64_t{0}, [&](std::size_t m) { return cells(m).n_cells; }));
   table.add_integers("n_cells_dropped", places.column(std::int64_t{0}, [&](std::size_t m) {

@@ -51,6 +51,14 @@ void require_rates(PerCell rates, const char* name) {
   }
 }
 
+/// Checks one rate for all of `count` cells, or one for each, and returns the stride between them.
+std::size_t rate_stride(PerCell rates, std::size_t count, const char* name) {
+  require_rates(rates, name);
+  if (rates.size() == 1) return 0;
+  shared({count, rates.size()});
+  return 1;
+}
+
 void require_ordered(PerCell lower, PerCell upper) {
   for (std::size_t i = 0; i < lower.size(); ++i) {
     require(!(lower[i] > upper[i]), "`lower` is above `upper` at flat position ", i, ": ", lower[i],
@@ -159,18 +167,19 @@ Result rmsse(Rows observed, Rows forecast, PerCell scales) {
 }
 
 Result pinball(PerCell observed, PerCell quantiles, PerCell levels) {
-  require_rates(levels, "level");
-  return for_cells(shared({observed.size(), quantiles.size(), levels.size()}), [&](std::size_t i) {
-    return forepanel::pinball(observed[i], quantiles[i], levels[i]);
+  const std::size_t count = shared({observed.size(), quantiles.size()});
+  const std::size_t stride = rate_stride(levels, count, "level");
+  return for_cells(count, [&](std::size_t i) {
+    return forepanel::pinball(observed[i], quantiles[i], levels[i * stride]);
   });
 }
 
 Result interval_score(PerCell observed, PerCell lower, PerCell upper, PerCell alphas) {
-  const std::size_t count = shared({observed.size(), lower.size(), upper.size(), alphas.size()});
-  require_rates(alphas, "alpha");
+  const std::size_t count = shared({observed.size(), lower.size(), upper.size()});
+  const std::size_t stride = rate_stride(alphas, count, "alpha");
   require_ordered(lower, upper);
   return for_cells(count, [&](std::size_t i) {
-    return forepanel::interval_score(observed[i], lower[i], upper[i], alphas[i]);
+    return forepanel::interval_score(observed[i], lower[i], upper[i], alphas[i * stride]);
   });
 }
 

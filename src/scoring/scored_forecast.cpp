@@ -6,7 +6,7 @@
 
 #include "forepanel/core/numerics.hpp"
 #include "forepanel/core/parallel.hpp"
-#include "scoring/refusal.hpp"
+#include "scoring/array_checks.hpp"
 
 namespace forepanel {
 namespace {
@@ -62,12 +62,9 @@ void find_steps(const HoldoutCells& cells, SeriesCutoff where, std::size_t windo
   }
 }
 
-/// Out of line, to keep the loop over cells small.
-[[gnu::noinline]] void refuse_repeat(const ScoredForecast& forecast, std::size_t cell) {
-  Refusal duplicates = duplicate_cells();
-  duplicates.add(
-      [&] { return concat(forecast.model(), " on ", forecast.cells()->describe(cell)); });
-  duplicates.raise();
+/// Absences of a whole axis are kept first, so that finding one passes over those of cohorts.
+auto end_of_whole(const std::vector<ScoredForecast::Declined>& declined) {
+  return std::ranges::find_if(declined, [](const auto& item) { return item.cohort.has_value(); });
 }
 
 }  // namespace
@@ -172,14 +169,15 @@ void ScoredForecast::decline_lacking(Axis axis) {
   });
   const bool inherits = source != declined_.end();
   Absence absence = inherits ? source->absence : Absence{natural_reason(axis), {}};
-  declined_.push_back({axis, std::nullopt, std::move(absence), inherits});
+  declined_.insert(end_of_whole(declined_), {axis, std::nullopt, std::move(absence), inherits});
 }
 
 void ScoredForecast::decline(Axis axis, Absence absence, std::optional<std::size_t> cohort) {
   check_reason(axis, absence.reason);
   require(!cohort || *cohort < cells_->n_cohorts(), "an absence names an unknown series");
   const std::scoped_lock lock(mutex_);
-  declined_.push_back({axis, cohort, std::move(absence)});
+  declined_.insert(cohort ? declined_.cend() : end_of_whole(declined_),
+                   {axis, cohort, std::move(absence)});
 }
 
 LossColumn ScoredForecast::losses(const BoardScore& score) const {
@@ -196,8 +194,8 @@ bool ScoredForecast::wants(Axis axis) const {
 
 bool ScoredForecast::is_declined(Axis axis) const {
   const std::scoped_lock lock(mutex_);
-  return std::any_of(declined_.begin(), declined_.end(),
-                     [&](const Declined& item) { return item.axis == axis && !item.cohort; });
+  return std::any_of(declined_.begin(), end_of_whole(declined_),
+                     [&](const Declined& item) { return item.axis == axis; });
 }
 
 void ScoredForecast::open(Axis axis, bool with_diagnostics) {

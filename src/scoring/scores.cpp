@@ -9,11 +9,11 @@
 namespace forepanel {
 namespace {
 
-double absolute_loss(const CellForecast& cell) { return std::abs(cell.observed - cell.median); }
-
-double squared_loss(const CellForecast& cell) {
-  return (cell.observed - cell.mean) * (cell.observed - cell.mean);
+double absolute_loss(const CellForecast& cell) {
+  return absolute_error(cell.observed, cell.median);
 }
+
+double squared_loss(const CellForecast& cell) { return squared_error(cell.observed, cell.mean); }
 
 double pinball_loss(const CellForecast& cell) {
   double sum = 0;

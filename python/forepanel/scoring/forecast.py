@@ -228,4 +228,4 @@ def _offered(cell_of_row: NDArray[np.int64], where: ArrayLike | None) -> NDArray
     mask = np.asarray(where)
     if mask.dtype != np.bool_ or mask.shape != cell_of_row.shape:
         raise OptionError(f"`where` needs True or False for each of {len(cell_of_row)} rows")
-    return np.where(mask, cell_of_row, -1)
+    return cell_of_row if mask.all() else np.where(mask, cell_of_row, -1)
