@@ -51,7 +51,8 @@ ArrayFit fit_reserve(std::string_view name, const nb::dict& options, const Input
     require(cohort.reported.shape() == cohort.losses.shape(), "`reported` has another shape");
   }
   const Value::Map given = to_options(options);
-  return {work([&] { return find_reserve_model(name).fit(given, cohort); }), cohort.losses.shape()};
+  return {work([&] { return find_reserve_model(name).fit(given, cohort, nullptr); }),
+          cohort.losses.shape()};
 }
 
 nb::dict to_python(Reserves reserves) {
@@ -63,20 +64,17 @@ nb::dict to_python(Reserves reserves) {
   return dict;
 }
 
-nb::dict reserve_model_list() {
-  nb::dict models;
-  for (const ReserveEntry& model : reserve_models()) {
-    nb::dict traits;
-    traits["summary"] = model.traits.summary;
-    traits["default_field"] = model.traits.default_field;
-    traits["reads_premium"] = model.traits.reads_premium;
-    traits["reads_reported"] = model.traits.reads_reported;
-    traits["has_density"] = model.traits.has_density;
-    traits["has_draws"] = model.traits.has_draws;
-    traits["options"] = bindings::to_python(model.describe());
-    models[nb::cast(model.traits.name)] = traits;
-  }
-  return models;
+nb::dict describe_model(std::string_view name) {
+  const ReserveEntry& model = find_reserve_model(name);
+  nb::dict traits;
+  traits["summary"] = model.traits.summary;
+  traits["default_field"] = model.traits.default_field;
+  traits["reads_premium"] = model.traits.reads_premium;
+  traits["reads_reported"] = model.traits.reads_reported;
+  traits["has_density"] = model.traits.has_density;
+  traits["has_draws"] = model.traits.has_draws;
+  traits["options"] = bindings::to_python(model.describe());
+  return traits;
 }
 
 template <Table (ReserveBook::*Make)() const>
@@ -100,7 +98,18 @@ void bind_books(nb::module_& m) {
            [](const ReserveRequest& self) { return bindings::to_python(Value(self.options)); });
 
   nb::class_<CohortFit>(m, "CohortFit")
-      .def_static("of", &CohortFit::of, nb::call_guard<Work>())
+      .def_static("of",
+                  [](const Triangle& triangle, const ReserveRequest& request) {
+                    return work([&] { return CohortFit::of(triangle, 0, request); });
+                  })
+      .def("save", &CohortFit::save, nb::call_guard<Work>())
+      .def_static("load", &CohortFit::load, nb::call_guard<Work>())
+      .def("predict",
+           [](const CohortFit& self) {
+             Array<double, 2> ultimates = work([&] { return self.fit->predict(); });
+             const std::string warning = work([&] { return self.warning(ultimates); });
+             return nb::make_tuple(to_numpy(std::move(ultimates)), warning);
+           })
       .def_ro("triangle", &CohortFit::triangle)
       .def_ro("request", &CohortFit::request)
       .def_ro("source", &CohortFit::source)
@@ -113,7 +122,7 @@ void bind_books(nb::module_& m) {
              const LossCohort& cohort = self.source.cohort;
              std::vector<std::string> origins(cohort.n_origins());
              std::vector<int> lags(cohort.n_steps());
-             for (std::size_t k = 0; k < origins.size(); ++k) origins[k] = origin_label(cohort, k);
+             for (std::size_t k = 0; k < origins.size(); ++k) origins[k] = cohort.origin_label(k);
              for (std::size_t k = 0; k < lags.size(); ++k) lags[k] = cohort.lag(k);
              return nb::make_tuple(origins, lags);
            })
@@ -126,7 +135,11 @@ void bind_books(nb::module_& m) {
       });
 
   nb::class_<ReserveBook>(m, "ReserveBook")
+      .def("save", &ReserveBook::save, nb::call_guard<Work>())
+      .def_static("load", &ReserveBook::load, nb::call_guard<Work>())
+      .def_prop_ro("triangle", &ReserveBook::triangle)
       .def_prop_ro("request", &ReserveBook::request)
+      .def("warning", &ReserveBook::warning)
       .def("reserves", &table_of<&ReserveBook::reserves>)
       .def("refusals", &table_of<&ReserveBook::refusals>)
       .def("factors", &table_of<&ReserveBook::factors>)
@@ -165,7 +178,12 @@ void bind_books(nb::module_& m) {
 void bind_reserve_fits(nb::module_& m) {
   using Rows = std::vector<CellRow>;
   bind_books(m);
-  m.def("reserve_models", &reserve_model_list);
+  m.def("reserve_models", [] {
+    nb::list names;
+    for (const ReserveEntry& model : reserve_models()) names.append(model.traits.name);
+    return names;
+  });
+  m.def("describe_reserve_model", &describe_model);
   m.def("fit_reserve", &fit_reserve, "name"_a, "options"_a, "losses"_a, "premium"_a = nb::none(),
         "reported"_a = nb::none(), "first_year"_a = 2001, "step_months"_a = 12,
         "cohort_name"_a = "");

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "forepanel/scoring/leaderboard.hpp"
+#include "forepanel/scoring/saved_panel.hpp"
 #include "support.hpp"
 
 namespace forepanel::bindings {
@@ -137,6 +138,8 @@ void bind_scoring(nb::module_& m) {
       .def_ro("fair", &ForecastPanel::fair)
       .def_ro("models", &ForecastPanel::models)
       .def_ro("holdout", &ForecastPanel::cells)
+      .def("save", &save_panel, nb::call_guard<Work>())
+      .def_static("load", &load_panel, nb::call_guard<Work>())
       .def("members", &members_of)
       .def("fingerprints",
            [](const ForecastPanel& self) { return work([&] { return self.fingerprints(); }); })

@@ -1,6 +1,8 @@
 #include "forepanel/reserving/triangle.hpp"
 
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/set.h>
 #include <nanobind/stl/tuple.h>
 
 #include <tuple>
@@ -50,6 +52,7 @@ Triangle make_triangle(const std::vector<Coded>& segments, const Coded& origin,
 
 void bind_triangle(nb::module_& m) {
   using Names = std::vector<std::string>;
+  const nb::call_guard<Work> released;
   m.def("make_triangle", &make_triangle);
   m.def("valuation_date", &valuation_date);
   m.def("origin_date", &origin_date);
@@ -76,28 +79,34 @@ void bind_triangle(nb::module_& m) {
       .def_prop_ro("origin_grain",
                    [](const Triangle& self) { return grain_name(self.origin_months); })
       .def_prop_ro("dev_grain", [](const Triangle& self) { return grain_name(self.step_months); })
-      .def("origins", &Triangle::origins)
-      .def("eval_dates", &Triangle::eval_dates)
-      .def("dev_lags", &Triangle::dev_lags)
-      .def("as_of", &Triangle::as_of)
-      .def("to_cumulative", &Triangle::to_cumulative)
-      .def("to_incremental", &Triangle::to_incremental)
-      .def("latest_diagonal", &Triangle::latest_diagonal)
-      .def("with_dev_grain", &Triangle::with_dev_grain)
-      .def("with_origin_grain", &Triangle::with_origin_grain)
-      .def("select_fields",
-           [](const Triangle& self, const Names& names) { return self.select_fields(names); })
-      .def("select_cohorts", &Triangle::select_cohorts)
-      .def("with_difference", &Triangle::with_difference)
-      .def("validate", &Triangle::validate)
+      .def("save", &Triangle::save, released)
+      .def_static("load", &Triangle::load, released)
+      .def("find_cohorts", &Triangle::find_cohorts, released)
+      .def("origins", &Triangle::origins, released)
+      .def("eval_dates", &Triangle::eval_dates, released)
+      .def("dev_lags", &Triangle::dev_lags, released)
+      .def("as_of", &Triangle::as_of, released)
+      .def("to_cumulative", &Triangle::to_cumulative, released)
+      .def("to_incremental", &Triangle::to_incremental, released)
+      .def("latest_diagonal", &Triangle::latest_diagonal, released)
+      .def("with_dev_grain", &Triangle::with_dev_grain, released)
+      .def("with_origin_grain", &Triangle::with_origin_grain, released)
+      .def(
+          "select_fields",
+          [](const Triangle& self, const Names& names) { return self.select_fields(names); },
+          released)
+      .def("select_cohorts", &Triangle::select_cohorts, released)
+      .def("with_difference", &Triangle::with_difference, released)
+      .def("validate", &Triangle::validate, released)
       .def("cohorts",
            [](const Triangle& self, const std::string& losses, const std::string& premium,
               const std::string& reported) {
              return work([&] { return self.cohorts({losses, premium, reported}); });
            })
-      .def("to_long", [](const Triangle& self) { return to_python(self.to_long()); })
+      .def("to_long",
+           [](const Triangle& self) { return to_python(work([&] { return self.to_long(); })); })
       .def("to_wide", [](const Triangle& self, std::string_view field) {
-        return to_python(self.to_wide(field));
+        return to_python(work([&] { return self.to_wide(field); }));
       });
 }
 

@@ -41,9 +41,9 @@ class Saveable:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read a saved run, forecaster or calibration. Loading runs no code from the file.
+    """Read a saved run, forecaster, calibration, forecast panel, triangle or reserving fit.
 
-    A folder stands for the ``run.fpl`` in it.
+    Loading runs no code from the file. A folder stands for the ``run.fpl`` in it.
 
     Raises
     ------

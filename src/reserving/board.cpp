@@ -15,6 +15,7 @@ namespace {
 /// A cohort that has cells to score.
 struct Contest {
   std::size_t position = 0;         ///< In the triangle.
+  std::size_t on_diagonal = 0;      ///< Among the diagonal's cohorts.
   std::vector<std::int64_t> cells;  ///< Among the held-out cells, in the order of `index_into`.
 };
 
@@ -25,6 +26,7 @@ std::vector<Contest> find_contests(const Triangle& triangle, const HoldoutDiagon
   std::vector<Contest> contests(diagonal.cohorts.size());
   for (std::size_t k = 0; k < contests.size(); ++k) {
     contests[k].position = positions.at(diagonal.cohorts[k].segments);
+    contests[k].on_diagonal = k;
   }
   for (std::size_t row = 0; row < cell_of_row.size(); ++row) {
     if (cell_of_row[row] == HoldoutCells::no_cell) continue;
@@ -91,9 +93,10 @@ void score_cohort(const Triangle& training, const ReserveRequest& request,
   Reason reason = Reason::fit_failed;
   try {
     if (!source.refusal.empty()) fail(ErrorCode::invalid_data, source.refusal);
-    const ReservePtr fit = find_reserve_model(request.model).fit(request.options, source.cohort);
+    const ReservePtr fit =
+        find_reserve_model(request.model).fit(request.options, source.cohort, nullptr);
     reason = Reason::scoring_refused;
-    const std::vector<LossCell> cells = index_into(diagonal, source);
+    const std::vector<LossCell> cells = index_into(diagonal, contest.on_diagonal, source.cohort);
     for (const AxisScorer& axis : axes) axis.score(contest, *fit, cells);
   } catch (const Error& error) {
     if (!is_refusal(error)) throw;

@@ -25,9 +25,19 @@ std::string choose_field(const Triangle& triangle, const std::string& given, std
   return candidates[0];
 }
 
+double to_digits(double value, int decimals) {
+  const double unit = std::pow(10, decimals);
+  return std::round(value * unit) / unit;
+}
+
 std::vector<double> checked_levels(std::vector<double> levels) {
   for (const double level : levels) {
     require(level > 0 && level < 100, "`percentiles` must lie between 0 and 100; got ", level);
+    const auto is_opposite = [&](double other) { return std::abs(level + other - 100) < 1e-9; };
+    require(level >= 1 || std::ranges::any_of(levels, is_opposite),
+            "`percentiles` are in percent: write ", to_digits(100 * level, 9), ", not ", level,
+            "; or, if that low a percentile is meant, add ", to_digits(100 - level, 9),
+            " beside it");
   }
   std::ranges::sort(levels);
   levels.erase(std::unique(levels.begin(), levels.end()), levels.end());
@@ -98,6 +108,34 @@ Array<double, 2> percentiles_of(const Array<double, 2>& ultimates, const Reserve
   return result;
 }
 
+/// Says so if the draws of the total are too skewed for its reserve and error to describe them.
+std::string describe_skew(View<const double, 2> ultimates, const Reserves& reserves) {
+  const std::size_t width = ultimates.extent(1);
+  const Draws totals{ultimates.data() + width - 1, 1, ultimates.extent(0), 0,
+                     static_cast<std::ptrdiff_t>(width)};
+  DrawSorter sorter(totals);
+  const std::span<const double> sorted = sorter(0);
+  const double latest = reserves.latest.back();
+  const double size = std::abs(reserves.ultimate.back());
+  const double reserve = reserves.ultimate.back() - latest;
+  const auto finding = [&](std::string_view what, std::string_view figure, double value) {
+    const auto shown = [](double x) { return to_digits(x, std::abs(x) < 1000 ? 2 : 0); };
+    return concat(what, ": a reserve of ", shown(reserve), " has ", figure, " of ", shown(value),
+                  "; the data say little, so check against another model");
+  };
+  // By Cantelli's inequality, under 1% of any distribution lies 10 errors above its mean.
+  if (const double high = quantile_of_sorted(sorted, 0.99) - latest;
+      high > reserve + 10 * reserves.se.back() + 1e-6 * size) {
+    return finding("the upper percentiles are far larger than the standard error allows",
+                   "a 99th percentile", high);
+  }
+  if (const double median = quantile_of_sorted(sorted, 0.5) - latest;
+      reserve - median > std::max(reserve / 3, size / 20)) {
+    return finding("the reserve lies far above the median of its draws", "a median", median);
+  }
+  return {};
+}
+
 }  // namespace
 
 ReserveRequest ReserveRequest::resolved(const Triangle& triangle) const {
@@ -126,13 +164,18 @@ std::string scored_field(const Triangle& triangle, const std::string& given) {
 }
 
 CohortFit CohortFit::of(const Triangle& triangle, std::size_t position,
-                        const ReserveRequest& request) {
+                        const ReserveRequest& request, const Posterior* saved) {
   require(position < triangle.n_cohorts(), "the triangle has no such cohort");
   CohortFit result{triangle.select_cohorts({position}), request.resolved(triangle)};
   result.source = result.triangle.cohort(0, result.request.fields);
   if (!result.source.refusal.empty()) fail(ErrorCode::invalid_data, result.source.refusal);
-  result.fit = find_reserve_model(request.model).fit(result.request.options, result.source.cohort);
+  result.fit =
+      find_reserve_model(request.model).fit(result.request.options, result.source.cohort, saved);
   return result;
+}
+
+std::string CohortFit::warning(View<const double, 2> ultimates) const {
+  return fit->posterior() != nullptr ? std::string() : describe_skew(ultimates, fit->reserves());
 }
 
 ReserveBook::ReserveBook(Triangle triangle, const ReserveRequest& request,
@@ -147,7 +190,7 @@ ReserveBook::ReserveBook(Triangle triangle, const ReserveRequest& request,
     TriangleCohort source = triangle_.cohort(position, request_.fields);
     ReservePtr fit;
     try {
-      if (source.refusal.empty()) fit = model.fit(request_.options, source.cohort);
+      if (source.refusal.empty()) fit = model.fit(request_.options, source.cohort, nullptr);
     } catch (const Error& error) {
       if (!is_refusal(error)) throw;
       source.refusal = error.what();
@@ -176,16 +219,20 @@ CohortReserves ReserveBook::summarise(std::size_t position, TriangleCohort sourc
   if (fit == nullptr) return result;
   result.reserves = fit->reserves();
   result.factors = factors_of(cohort, result.reserves, fit->parameters());
+  result.reserves.projected = {};
   result.diagnostics = fit->diagnostics();
   if (!request_.paid_field.empty()) {
     const TriangleCohort paid = triangle_.cohort(position, {.losses = request_.paid_field});
     result.paid = latest_paid(cohort, paid.cohort);
   }
-  // Asking for the draws also tells why a fit has no errors.
-  const bool wants_draws = !levels_.empty() || std::isnan(result.reserves.se.back());
+  // The draws also tell why a fit has no errors, and whether a posterior's mean describes it.
+  const bool wants_draws =
+      !levels_.empty() || std::isnan(result.reserves.se.back()) || fit->posterior() != nullptr;
   if (!wants_draws || !find_reserve_model(request_.model).traits.has_draws) return result;
   try {
-    result.percentiles = percentiles_of(fit->predict(), result.reserves, levels_);
+    const Array<double, 2> ultimates = fit->predict();
+    if (!levels_.empty()) result.percentiles = percentiles_of(ultimates, result.reserves, levels_);
+    result.skew = describe_skew(ultimates, result.reserves);
   } catch (const Error& error) {
     if (!is_refusal(error)) throw;
     result.caveat = error.what();

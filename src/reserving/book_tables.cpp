@@ -7,13 +7,12 @@
 #include <utility>
 
 #include "forepanel/reserving/book.hpp"
+#include "periods.hpp"
 
 namespace forepanel {
 namespace {
 
 constexpr std::string_view total_label = "total";
-
-std::string date_text(Time time) { return Calendar{.unit = Calendar::Unit::month}.format(time); }
 
 /// The rows of a table: some number of them for each cohort.
 class BookRows {
@@ -54,7 +53,7 @@ class BookRows {
   void add_origins() {
     add("origin", [](const CohortReserves& of, std::size_t k) {
       const bool is_total = !of.is_fitted() || k == of.source.cohort.n_origins();
-      return is_total ? std::string(total_label) : origin_label(of.source.cohort, k);
+      return is_total ? std::string(total_label) : of.source.cohort.origin_label(k);
     });
   }
 
@@ -97,16 +96,6 @@ Time last_origin_end(const LossCohort& cohort) {
 
 }  // namespace
 
-std::string origin_label(const LossCohort& cohort, std::size_t origin) {
-  const std::string date = date_text(cohort.origins[origin]);
-  const int month = std::stoi(date.substr(5, 2)) - 1;
-  if (cohort.origin_months == 12 && month == 0) return date.substr(0, 4);
-  if (cohort.origin_months == 3 && month % 3 == 0) {
-    return concat(date.substr(0, 4), "Q", month / 3 + 1);
-  }
-  return date.substr(0, 7);
-}
-
 Table ReserveBook::reserves() const {
   BookRows rows(triangle_, cohorts_, [](const CohortReserves& of) {
     return of.is_fitted() ? of.reserves.latest.size() : 1;
@@ -140,7 +129,7 @@ Table ReserveBook::reserves() const {
   });
   rows.add("reason", [](const CohortReserves& of, std::size_t k) {
     if (!of.is_fitted()) return of.source.refusal;
-    return k == of.source.cohort.n_origins() ? of.caveat : std::string();
+    return k == of.source.cohort.n_origins() ? of.caveat + of.skew : std::string();
   });
   return rows.take();
 }
@@ -208,6 +197,7 @@ Value::Map ReserveBook::totals() const {
   std::size_t n_fitted = 0;
   std::size_t n_unreadable = 0;
   std::size_t n_without_errors = 0;
+  std::size_t n_skewed = 0;
   std::size_t n_squares = 0;
   std::optional<Time> square_end;
   std::vector<Time> valuations;
@@ -228,6 +218,7 @@ Value::Map ReserveBook::totals() const {
     }
     ++n_fitted;
     if (!of.caveat.empty()) ++n_without_errors;
+    if (!of.skew.empty()) ++n_skewed;
     latest += of.reserves.latest.back();
     ultimate += of.reserves.ultimate.back();
     if (!of.paid.empty()) paid += of.paid.back();
@@ -240,7 +231,7 @@ Value::Map ReserveBook::totals() const {
   Value::Map totals{{"model", request_.model},
                     {"field", request_.fields.losses},
                     {"measure", std::string(triangle_.measure())},
-                    {"valuation_date", valuations.empty() ? Value() : date_text(valuation)},
+                    {"valuation_date", valuations.empty() ? Value() : format_day(valuation)},
                     {"n_cohorts", cohorts_.size()},
                     {"n_fitted", n_fitted},
                     {"n_refused", cohorts_.size() - n_fitted},
@@ -255,11 +246,26 @@ Value::Map ReserveBook::totals() const {
   totals.insert(totals.end(), {{"omitted_latest", omitted},
                                {"n_omitted_unreadable", n_unreadable},
                                {"n_without_errors", n_without_errors},
+                               {"n_skewed", n_skewed},
                                {"n_valued_earlier",
                                 std::ssize(valuations) - std::ranges::count(valuations, valuation)},
                                {"n_full_squares", n_squares},
-                               {"square_as_of", square_end ? date_text(*square_end) : Value()}});
+                               {"square_as_of", square_end ? format_day(*square_end) : Value()}});
   return totals;
+}
+
+std::string ReserveBook::warning() const {
+  std::vector<const CohortReserves*> skewed;
+  for (const CohortReserves& of : cohorts_) {
+    if (!of.skew.empty()) skewed.push_back(&of);
+  }
+  if (skewed.empty()) return {};
+  const CohortReserves* largest = std::ranges::max(skewed, {}, [](const CohortReserves* of) {
+    return of->reserves.ultimate.back() - of->reserves.latest.back();
+  });
+  if (cohorts_.size() == 1) return largest->skew;
+  return concat("the draws are very skewed in ", count_of(skewed.size(), "triangle"), ", such as ",
+                largest->source.cohort.name, ", where ", largest->skew);
 }
 
 }  // namespace forepanel

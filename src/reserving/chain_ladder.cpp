@@ -15,7 +15,7 @@ class PointFit final : public ReserveFit {
            Table parameters)
       : reserves_(std::move(reserves)),
         parameters_(std::move(parameters)),
-        cells_(known_cells(cohort)),
+        cells_(cohort.known_cells()),
         overrides_(development.overrides) {}
 
   [[nodiscard]] Reserves reserves() const override { return reserves_; }

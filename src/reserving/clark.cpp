@@ -149,8 +149,8 @@ class ClarkFit final : public OverdispersedFit {
   ClarkMethod method_;
   GrowthLikelihood likelihood_;
   CurvePeak peak_;  ///< Its root is that of the covariance.
-  Array<double, 2>
-      departures_;  ///< (draw, 2 + group): logs of the curve and levels, less estimates
+  /// (draw, 2 + group): logs of the curve and levels, less their estimates
+  Array<double, 2> departures_;
   std::size_t n_redrawn_ = 0;
 };
 

@@ -100,8 +100,10 @@ class GrowthCurveFit final : public OverdispersedFit {
         posterior_(std::move(posterior)) {}
 
   [[nodiscard]] Table parameters() const override {
-    return named_draws({"logelr", "omega", "theta"}, posterior_.draws.values);
+    return posterior_.named({"logelr", "omega", "theta"});
   }
+
+  [[nodiscard]] const Posterior* posterior() const override { return &posterior_; }
 
   [[nodiscard]] Value::Map diagnostics() const override {
     Value::Map map = posterior_.convergence(predict());
@@ -129,15 +131,17 @@ class GrowthCurveFit final : public OverdispersedFit {
 
 }  // namespace
 
-ReservePtr ClarkGrowthCurve::fit(const LossCohort& cohort) const {
+ReservePtr ClarkGrowthCurve::fit(const LossCohort& cohort, const Posterior* saved) const {
   GrowthLikelihood likelihood(cohort, growth, ClarkMethod::cape_cod);
   likelihood.maximize();
   const double phi = likelihood.dispersion();
   const GrowthPosterior target(likelihood, phi, cohort.step_months);
-  Posterior posterior = sample_until_converged(sampler, [&](const SamplerOptions& settings) {
+  const auto sample = [&](const SamplerOptions& settings) {
     return sample_nuts([&] { return std::make_unique<GrowthPosterior>(target); }, settings,
                        stable_hash(cohort.name));
-  });
+  };
+  Posterior posterior = saved != nullptr ? saved->restored(target.n_recorded())
+                                         : sample_until_converged(sampler, sample);
   return std::make_shared<GrowthCurveFit>(cohort, likelihood.curve(), phi, std::move(posterior));
 }
 

@@ -113,12 +113,12 @@ JointCells joint_cells(const LossCohort& cohort, bool is_lognormal) {
 
 class CompartmentalFit final : public ReserveFit {
  public:
-  CompartmentalFit(const Compartmental& config, const LossCohort& cohort)
+  CompartmentalFit(const Compartmental& config, const LossCohort& cohort, const Posterior* saved)
       : cohort_(cohort),
         key_(stable_hash(cohort.name)),
         layout_(cohort, config.variant),
         joint_(joint_cells(cohort, layout_.is_lognormal)),
-        posterior_(sample(config.sampler)) {
+        posterior_(saved != nullptr ? saved->restored(layout_.size) : sample(config.sampler)) {
     simulate();
   }
 
@@ -192,6 +192,8 @@ class CompartmentalFit final : public ReserveFit {
     }
     return table;
   }
+
+  [[nodiscard]] const Posterior* posterior() const override { return &posterior_; }
 
   [[nodiscard]] Value::Map diagnostics() const override {
     Value::Map entries = posterior_.convergence(ultimates_);
@@ -294,9 +296,9 @@ class CompartmentalFit final : public ReserveFit {
 
 }  // namespace
 
-ReservePtr Compartmental::fit(const LossCohort& cohort) const {
+ReservePtr Compartmental::fit(const LossCohort& cohort, const Posterior* saved) const {
   require_joint_triangle(cohort);
-  return std::make_shared<CompartmentalFit>(*this, cohort);
+  return std::make_shared<CompartmentalFit>(*this, cohort, saved);
 }
 
 }  // namespace forepanel

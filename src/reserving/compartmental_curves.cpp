@@ -83,7 +83,7 @@ CompartmentalCurves::Shares CompartmentalCurves::shares_at(double age, double ke
   return {open, {open.value + unreported, open.by_ker - ker * age * unreported, open.by_kp}};
 }
 
-std::array<CurvePoint, 2> CompartmentalCurves::at(std::size_t origin, std::size_t step) const {
+std::array<CurveRatio, 2> CompartmentalCurves::at(std::size_t origin, std::size_t step) const {
   CurveTerms cell = origins_[origin];
   for (std::size_t k = 0; k < 4; ++k) cell[k] *= lags_[step][k];
   const auto [ker, kp, rlr, rrf] = cell;
@@ -94,7 +94,7 @@ std::array<CurvePoint, 2> CompartmentalCurves::at(std::size_t origin, std::size_
       is_lognormal && step > 0 ? shares_at(layout_->ages[step - 1], ker, kp).unpaid : Share{1};
   const auto scaled = [](const Share& share, double level, double by_rrf) {
     const double value = level * share.value;
-    return CurvePoint{value,
+    return CurveRatio{value,
                       {spread[0] * level * share.by_ker, spread[1] * level * share.by_kp,
                        spread[2] * value, by_rrf * value}};
   };

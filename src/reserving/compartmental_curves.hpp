@@ -46,7 +46,7 @@ struct CompartmentalLayout {
 }
 
 /// A loss ratio, and its slopes in the four linear predictors.
-struct CurvePoint {
+struct CurveRatio {
   double value = 0;
   CurveTerms slope{};
 };
@@ -63,7 +63,7 @@ class CompartmentalCurves {
   void set(std::span<const double> draw);
 
   /// Outstanding, then paid: cumulative if gaussian, and the step's increment if lognormal.
-  [[nodiscard]] std::array<CurvePoint, 2> at(std::size_t origin, std::size_t step) const;
+  [[nodiscard]] std::array<CurveRatio, 2> at(std::size_t origin, std::size_t step) const;
 
  private:
   /// A share of the ultimate, and its slopes in log ker and log kp.

@@ -67,14 +67,14 @@ template <class Visit>
 void CompartmentalDensity::for_each_residual(std::span<const double> draw, const Visit& visit) {
   curves_.set(draw);
   const std::array inverse_sigma{1 / draw[sigma_at], 1 / draw[sigma_at + 1]};
-  std::array<CurvePoint, 2> points;
+  std::array<CurveRatio, 2> points;
   const Observation* last = nullptr;
   for (const Observation& seen : observations_) {
     if (last == nullptr || seen.step != last->step || seen.origin != last->origin) {
       points = curves_.at(seen.origin, seen.step);
     }
     last = &seen;
-    const CurvePoint& point = points[seen.block];
+    const CurveRatio& point = points[seen.block];
     const bool is_log = layout_->is_lognormal;
     const double mean = is_log ? std::log(point.value) : seen.premium * point.value;
     const double scale = inverse_sigma[seen.block] * (is_log ? 1 / point.value : seen.premium);

@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "periods.hpp"
+
 namespace forepanel {
 namespace {
 
@@ -23,19 +25,22 @@ std::size_t step_named(const LossCohort& cohort, const std::string& text, std::s
        " months, ", cohort.step_months, " apart");
 }
 
-/// The origin and the step of "1982:12" or "1982-04:3".
+/// The origin and the step of "1982:12", "1982Q2:3" or "1982-04:3".
 std::pair<std::size_t, std::size_t> link_named(const LossCohort& cohort, const std::string& text) {
   const std::size_t colon = text.find(':');
   require(colon != std::string::npos && colon >= 4, "`exclude` has '", text,
           "'; write the origin and the age in months, such as 1982:12");
   std::vector<std::size_t> matches;
   for (std::size_t origin = 0; origin < cohort.n_origins(); ++origin) {
-    const std::string date = Calendar{.unit = Calendar::Unit::month}.format(cohort.origins[origin]);
-    if (date.starts_with(text.substr(0, colon))) matches.push_back(origin);
+    const std::string_view named = std::string_view(text).substr(0, colon);
+    if (cohort.origin_label(origin) == named ||
+        format_day(cohort.origins[origin]).starts_with(named)) {
+      matches.push_back(origin);
+    }
   }
   if (matches.size() != 1) {
     fail(ErrorCode::invalid_data, "`exclude` has '", text, "', which fits ",
-         count_of(matches.size(), "origin"), "; write one as 1982 or 1982-04");
+         count_of(matches.size(), "origin"), "; write one as 1982, 1982Q2 or 1982-04");
   }
   return {matches[0], step_named(cohort, text.substr(colon + 1), "exclude")};
 }
@@ -124,18 +129,6 @@ std::size_t required_latest_step(const LossCohort& cohort, std::size_t origin) {
     fail(ErrorCode::invalid_data, cohort.describe(origin, 0), " is unknown, as is all after it");
   }
   return *step;
-}
-
-std::vector<LossCell> known_cells(const LossCohort& cohort) {
-  std::vector<LossCell> cells;
-  for (std::size_t origin = 0; origin < cohort.n_origins(); ++origin) {
-    const auto row = cohort.losses[origin];
-    for (std::size_t step = 0; step < row.size(); ++step) {
-      if (!std::isnan(row[step]))
-        cells.push_back({origin, step, row[step], step > 0 ? row[step - 1] : 0});
-    }
-  }
-  return cells;
 }
 
 }  // namespace forepanel

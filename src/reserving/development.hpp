@@ -35,7 +35,4 @@ struct Development {
 /// @throws Error with code `invalid_data` if it has none.
 [[nodiscard]] std::size_t required_latest_step(const LossCohort& cohort, std::size_t origin);
 
-/// Every known cell.
-[[nodiscard]] std::vector<LossCell> known_cells(const LossCohort& cohort);
-
 }  // namespace forepanel

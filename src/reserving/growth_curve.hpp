@@ -72,8 +72,8 @@ class GrowthLikelihood {
  public:
   struct Group {
     double loss = 0;
-    double exposure =
-        0;  ///< Weights times the curve at each latest age; `loss` over it is the level.
+    /// Weights times the curve at each latest age; `loss` over it is the level.
+    double exposure = 0;
     CurvePoint log_slope{};  ///< The gradient of the log of `exposure`.
   };
 

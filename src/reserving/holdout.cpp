@@ -162,11 +162,15 @@ Table diagonal_table(const HoldoutDiagonal& diagonal, bool excluded) {
 }
 
 std::vector<LossCell> index_into(const HoldoutDiagonal& diagonal, const TriangleCohort& contract) {
-  const std::size_t position = find_cohort(diagonal, contract);
-  const LossCohort& cohort = contract.cohort;
+  return index_into(diagonal, find_cohort(diagonal, contract), contract.cohort);
+}
+
+std::vector<LossCell> index_into(const HoldoutDiagonal& diagonal, std::size_t position,
+                                 const LossCohort& cohort) {
   std::vector<LossCell> cells;
-  for (const HoldoutDiagonal::Cell& cell : diagonal.cells) {
-    if (cell.cohort != position || cell.exclusion || std::isnan(cell.value)) continue;
+  for (const HoldoutDiagonal::Cell& cell :
+       std::ranges::equal_range(diagonal.cells, position, {}, &HoldoutDiagonal::Cell::cohort)) {
+    if (cell.exclusion || std::isnan(cell.value)) continue;
     const auto refuse = [&](std::string_view problem) {
       fail(ErrorCode::misaligned, "the cell of origin ", format_day(cell.origin), " at ",
            cell.dev_lag, " months ", problem, "; give the fit and the cells one triangle and one ",

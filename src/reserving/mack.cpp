@@ -113,17 +113,19 @@ class MackFit final : public ReserveFit {
   [[nodiscard]] Array<double, 2> predict() const override {
     if (obstacle_) fail(ErrorCode::unsupported, "there are no draws: ", *obstacle_);
     const std::size_t n = latest_.size();
-    return simulate(n + 1,
-                    [&](std::span<const double> factors, Random& random, std::span<double> out) {
-                      out[n] = 0;
-                      for (std::size_t origin = 0; origin < n; ++origin) {
-                        double loss = reserves_.latest[origin];
-                        for (std::size_t step = latest_[origin]; step < factors.size(); ++step) {
-                          loss = develop(loss, factors[step], variances_[step], random);
-                        }
-                        out[n] += out[origin] = loss * development_.tail;
-                      }
-                    });
+    const auto fill = [&](std::span<const double> factors, Random& random, std::span<double> out) {
+      std::copy_n(reserves_.latest.begin(), n, out.begin());
+      // Step by step, so that no variate has to wait for the one before it.
+      for (std::size_t step = latest_.back(); step < factors.size(); ++step) {
+        for (std::size_t origin = 0; origin < n; ++origin) {
+          if (latest_[origin] > step) continue;
+          out[origin] = develop(out[origin], factors[step], variances_[step], random);
+        }
+      }
+      out[n] = 0;
+      for (double& loss : out.first(n)) out[n] += loss *= development_.tail;
+    };
+    return simulate(n + 1, fill);
   }
 
   [[nodiscard]] Array<double, 2> predict_at(std::span<const LossCell> cells) const override {
@@ -142,7 +144,7 @@ class MackFit final : public ReserveFit {
   }
 
   [[nodiscard]] std::vector<LossCell> training_cells() const override {
-    return known_cells(cohort_);
+    return cohort_.known_cells();
   }
 
   [[nodiscard]] Table parameters() const override {

@@ -17,15 +17,10 @@ constexpr std::size_t longest_side = 120;
 constexpr std::uint64_t ultimate_stream = 1U << 16U;
 constexpr std::uint64_t first_cell_stream = ultimate_stream + 1;
 
-/// By step and then origin.
-std::vector<LossCell> known_cells(const LossCohort& cohort) {
-  std::vector<LossCell> cells;
-  for (std::size_t d = 0; d < cohort.n_steps(); ++d) {
-    for (std::size_t w = 0; w < cohort.n_origins(); ++w) {
-      if (std::isnan(cohort.losses(w, d))) continue;
-      cells.push_back({w, d, cohort.losses(w, d), d == 0 ? 0 : cohort.losses(w, d - 1)});
-    }
-  }
+/// In the order of `MeyersMarginal::pointwise`.
+std::vector<LossCell> cells_by_step(const LossCohort& cohort) {
+  std::vector<LossCell> cells = cohort.known_cells();
+  std::ranges::stable_sort(cells, {}, &LossCell::step);
   return cells;
 }
 
@@ -57,7 +52,7 @@ void check_cohort(const LossCohort& cohort) {
          "; use a coarser grain");
   }
   cohort.require_premium();
-  const std::vector<LossCell> cells = known_cells(cohort);
+  const std::vector<LossCell> cells = cells_by_step(cohort);
   for (const LossCell& cell : cells) {
     if (cell.value > 0 && std::isfinite(cell.value)) continue;
     fail(ErrorCode::invalid_data, "this model takes logarithms and needs positive losses, but ",
@@ -139,7 +134,7 @@ class MeyersFit final : public ReserveFit {
   }
 
   [[nodiscard]] std::vector<LossCell> training_cells() const override {
-    return known_cells(cohort_);
+    return cells_by_step(cohort_);
   }
 
   [[nodiscard]] Array<double, 2> training_log_lik() const override {
@@ -156,19 +151,14 @@ class MeyersFit final : public ReserveFit {
   }
 
   [[nodiscard]] Table parameters() const override {
-    Table table;
-    const auto add = [&](std::string name) {
-      std::vector<double> column(n_draws());
-      for (std::size_t k = 0; k < column.size(); ++k) column[k] = values()(k, table.columns.size());
-      table.add_reals(std::move(name), std::move(column));
-    };
-    add("logelr");
-    add(link_ == MeyersLink::settlement ? "gamma" : "rho");
-    for (std::size_t w = 1; w <= layout_.n_origins; ++w) add(concat("alpha[", w, "]"));
-    for (std::size_t d = 1; d <= layout_.n_steps; ++d) add(concat("beta[", d, "]"));
-    for (std::size_t d = 1; d <= layout_.n_steps; ++d) add(concat("sigma[", d, "]"));
-    return table;
+    std::vector<std::string> names{"logelr", link_ == MeyersLink::settlement ? "gamma" : "rho"};
+    for (std::size_t w = 1; w <= layout_.n_origins; ++w) names.push_back(concat("alpha[", w, "]"));
+    for (std::size_t d = 1; d <= layout_.n_steps; ++d) names.push_back(concat("beta[", d, "]"));
+    for (std::size_t d = 1; d <= layout_.n_steps; ++d) names.push_back(concat("sigma[", d, "]"));
+    return posterior_.named(names);
   }
+
+  [[nodiscard]] const Posterior* posterior() const override { return &posterior_; }
 
   [[nodiscard]] Value::Map diagnostics() const override {
     return posterior_.convergence(ultimates_);
@@ -252,23 +242,27 @@ class MeyersFit final : public ReserveFit {
   Array<double, 2> ultimates_;
 };
 
-ReservePtr fit_meyers(const LossCohort& cohort, MeyersLink link, const SamplerOptions& options) {
+ReservePtr fit_meyers(const LossCohort& cohort, MeyersLink link, const SamplerOptions& options,
+                      const Posterior* saved) {
   check_cohort(cohort);
-  Posterior posterior = sample_until_converged(options, [&](const SamplerOptions& settings) {
+  const auto sample = [&](const SamplerOptions& settings) {
     return sample_nuts([&] { return std::make_unique<MeyersMarginal>(cohort, link); }, settings,
                        stable_hash(cohort.name), NutsMetric::dense);
-  });
+  };
+  const MeyersLayout layout{cohort.n_origins(), cohort.n_steps()};
+  Posterior posterior =
+      saved != nullptr ? saved->restored(layout.size()) : sample_until_converged(options, sample);
   return std::make_shared<MeyersFit>(cohort, link, std::move(posterior));
 }
 
 }  // namespace
 
-ReservePtr MeyersCsr::fit(const LossCohort& cohort) const {
-  return fit_meyers(cohort, MeyersLink::settlement, checked(*this).sampler);
+ReservePtr MeyersCsr::fit(const LossCohort& cohort, const Posterior* saved) const {
+  return fit_meyers(cohort, MeyersLink::settlement, checked(*this).sampler, saved);
 }
 
-ReservePtr MeyersCcl::fit(const LossCohort& cohort) const {
-  return fit_meyers(cohort, MeyersLink::correlation, checked(*this).sampler);
+ReservePtr MeyersCcl::fit(const LossCohort& cohort, const Posterior* saved) const {
+  return fit_meyers(cohort, MeyersLink::correlation, checked(*this).sampler, saved);
 }
 
 }  // namespace forepanel

@@ -141,8 +141,10 @@ class OdpFit final : public OverdispersedFit {
       names.push_back(concat("alpha[", w, "]"));
     }
     for (std::size_t d = 2; d <= cohort().n_steps(); ++d) names.push_back(concat("beta[", d, "]"));
-    return named_draws(names, posterior_.draws.values);
+    return posterior_.named(names);
   }
+
+  [[nodiscard]] const Posterior* posterior() const override { return &posterior_; }
 
   [[nodiscard]] Value::Map diagnostics() const override {
     Value::Map map = posterior_.convergence(predict());
@@ -182,7 +184,7 @@ class OdpFit final : public OverdispersedFit {
 
 }  // namespace
 
-ReservePtr EnglandVerrallOdp::fit(const LossCohort& cohort) const {
+ReservePtr EnglandVerrallOdp::fit(const LossCohort& cohort, const Posterior* saved) const {
   require_rising_losses(cohort);
   if (!cohort.premium.empty()) cohort.require_premium();
   const OdpMargins margins(cohort);
@@ -191,7 +193,7 @@ ReservePtr EnglandVerrallOdp::fit(const LossCohort& cohort) const {
   premium.resize(cohort.n_origins(),
                  (margins.total + estimate.reserve) / static_cast<double>(cohort.n_origins()));
 
-  Posterior posterior = sample_until_converged(sampler, [&](const SamplerOptions& settings) {
+  const auto sample = [&](const SamplerOptions& settings) {
     const auto chains = static_cast<std::size_t>(settings.chains);
     const auto length = static_cast<std::size_t>(settings.iter_sampling);
     ChainDraws draws;
@@ -208,7 +210,9 @@ ReservePtr EnglandVerrallOdp::fit(const LossCohort& cohort) const {
       }
     });
     return draws;
-  });
+  };
+  Posterior posterior = saved != nullptr ? saved->restored(margins.size() - 1)
+                                         : sample_until_converged(sampler, sample);
   return std::make_shared<OdpFit>(cohort, std::move(estimate), std::move(premium),
                                   std::move(posterior));
 }

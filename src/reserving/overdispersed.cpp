@@ -57,16 +57,6 @@ double pearson_dispersion(double statistic, std::size_t n_cells, std::size_t n_p
   return phi < 1e-16 * total ? 0 : phi;
 }
 
-Table named_draws(const std::vector<std::string>& names, View<const double, 2> draws) {
-  Table table;
-  for (std::size_t k = 0; k < names.size(); ++k) {
-    std::vector<double> column(draws.extent(0));
-    for (std::size_t draw = 0; draw < column.size(); ++draw) column[draw] = draws(draw, k);
-    table.add_reals(names[k], std::move(column));
-  }
-  return table;
-}
-
 OverdispersedFit::OverdispersedFit(LossCohort cohort, double phi, std::int64_t seed)
     : cohort_(std::move(cohort)), phi_(phi), seed_(static_cast<std::uint64_t>(seed)) {
   for (std::size_t origin = 0; origin < cohort_.n_origins(); ++origin) {
@@ -158,16 +148,8 @@ Array<double, 2> OverdispersedFit::predict_at(std::span<const LossCell> cells) c
 }
 
 std::vector<LossCell> OverdispersedFit::training_cells() const {
-  std::vector<LossCell> cells;
-  for (std::size_t origin = 0; origin < cohort_.n_origins(); ++origin) {
-    for (std::size_t step = 0; step < cohort_.n_steps(); ++step) {
-      if (std::isnan(cohort_.increment(origin, step))) continue;
-      cells.push_back({.origin = origin,
-                       .step = step,
-                       .value = cohort_.losses(origin, step),
-                       .prev_value = step == 0 ? 0 : cohort_.losses(origin, step - 1)});
-    }
-  }
+  std::vector<LossCell> cells = cohort_.known_cells();
+  std::erase_if(cells, [](const LossCell& cell) { return std::isnan(cell.prev_value); });
   return cells;
 }
 

@@ -21,9 +21,6 @@ void require_rising_losses(const LossCohort& cohort);
 [[nodiscard]] double pearson_dispersion(double statistic, std::size_t n_cells,
                                         std::size_t n_parameters, double total);
 
-/// The columns of `draws` (draw, parameter) under their names.
-[[nodiscard]] Table named_draws(const std::vector<std::string>& names, View<const double, 2> draws);
-
 /// Simulates on demand, so that a fit holds little more than its parameters.
 class OverdispersedFit : public ReserveFit {
  public:

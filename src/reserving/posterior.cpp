@@ -5,6 +5,8 @@
 #include <cmath>
 #include <vector>
 
+#include "forepanel/core/archive.hpp"
+
 namespace forepanel {
 namespace {
 
@@ -74,6 +76,26 @@ Value::Map Posterior::convergence(View<const double, 2> ultimates) const {
       {"mcse_total", or_null(monte_carlo_error(totals, chains))},
       {"refits", refits},
   };
+}
+
+Table Posterior::named(const std::vector<std::string>& names) const {
+  Table table;
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    std::vector<double> column(draws.values.extent(0));
+    for (std::size_t draw = 0; draw < column.size(); ++draw) column[draw] = draws.values(draw, k);
+    table.add_reals(names[k], std::move(column));
+  }
+  return table;
+}
+
+Posterior Posterior::restored(std::size_t n_quantities) const {
+  const std::size_t n_draws = draws.values.extent(0);
+  const auto chains = static_cast<std::size_t>(settings.chains);
+  require_intact(settings.chains > 0 && settings.thin > 0 && n_draws >= 4 * chains &&
+                 n_draws % chains == 0 && draws.values.extent(1) == n_quantities);
+  require_intact(
+      std::ranges::all_of(draws.values.flat(), [](double x) { return std::isfinite(x); }));
+  return *this;
 }
 
 Posterior sample_until_converged(const SamplerOptions& options,

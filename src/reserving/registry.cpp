@@ -15,8 +15,14 @@ template <class Config>
 ReserveEntry entry() {
   return {Config::traits, &describe_options<Config>,
           [](const Value::Map& options) { return to_options(from_options<Config>(options)); },
-          [](const Value::Map& options, const LossCohort& cohort) {
-            return from_options<Config>(options).fit(cohort);
+          [](const Value::Map& options, const LossCohort& cohort,
+             [[maybe_unused]] const Posterior* saved) {
+            const auto config = from_options<Config>(options);
+            if constexpr (requires { config.sampler; }) {
+              return config.fit(cohort, saved);
+            } else {
+              return config.fit(cohort);
+            }
           }};
 }
 
@@ -44,7 +50,7 @@ const ReserveEntry& find_reserve_model(std::string_view name) {
     if (model.traits.name == name) return model;
     names.emplace_back(model.traits.name);
   }
-  fail(ErrorCode::invalid_argument, "there is no reserving model '", name, "'; the models are ",
+  fail(ErrorCode::invalid_argument, "there is no reserving model '", name, "'; choose from ",
        list_items(names, names.size()));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "forepanel/core/error.hpp"
@@ -92,6 +93,21 @@ std::span<const LossRow> Triangle::rows_of(std::size_t cohort, std::uint32_t fie
       rows, std::pair(cohort, field), {},
       [](const LossRow& row) { return std::pair(std::size_t{row.cohort}, row.field); });
   return {found.begin(), found.end()};
+}
+
+std::vector<std::size_t> Triangle::find_cohorts(
+    const std::map<std::string, std::set<std::string>>& wanted) const {
+  std::vector<std::size_t> found(n_cohorts());
+  std::iota(found.begin(), found.end(), 0);
+  for (const auto& segment : wanted) {
+    const auto k =
+        static_cast<std::size_t>(std::ranges::find(schema, segment.first) - schema.begin());
+    require(
+        k < schema.size(), "'", segment.first, "' is no segment; ",
+        schema.empty() ? "the triangle has none" : "the segments are " + list_items(schema, 12));
+    std::erase_if(found, [&](std::size_t at) { return !segment.second.contains(segments[at][k]); });
+  }
+  return found;
 }
 
 std::vector<Time> Triangle::origins() const {

@@ -106,12 +106,73 @@ def test_paid_losses_separate_ibnr_from_unpaid():
         ("mack", {"loss_field": "gross"}, "gross"),
         ("mack", {"as_of": 1990}, "first valuation is 2014-12-31"),
         ("mack", {"percentiles": [100]}, "between 0 and 100"),
+        ("mack", {"percentiles": [0.5, 0.995]}, "write 50, not 0.5"),
+        ("mack", {"percentiles": [0.995, 75]}, "write 99.5, not 0.995"),
         ("bornhuetter_ferguson", {}, "`expected_loss_ratio`"),
     ],
 )
 def test_a_bad_request_stops_the_run(name, options, message):
     with pytest.raises(fp.OptionError, match=message):
         reserving.fit_all(name, triangle_of(square(1, 1), square(2, 2)), **options)
+
+
+def test_a_percentile_below_one_stands_beside_its_opposite():
+    fit = reserving.fit("mack", triangle_of(square(1, 1)), as_of=2020, n_draws=500)
+    assert fit.percentiles([0.1, 99.9]).columns[-2:] == ["p0.1", "p99.9"]
+    assert fit.percentiles(75).columns[-1] == "p75"
+
+
+def test_a_mean_far_above_its_median_warns_and_is_marked():
+    small = square(1, 1, size=4).filter(pl.col("origin_period") + pl.col("dev_lag") // 12 <= 2018)
+    triangle = triangle_of(small, square(2, 2, size=10))
+    options = {"as_of": 2023, "iter_warmup": 200, "iter_sampling": 300}
+    with pytest.warns(reserving.SkewWarning, match="1 triangle, such as 1, .*median") as caught:
+        book = reserving.fit("meyers_csr", triangle, **options)
+
+    assert caught[0].filename == __file__
+    assert book.totals["n_skewed"] == 1
+    assert book.reserves.filter(origin="total")["reason"].is_null().to_list() == [False, True]
+    with pytest.warns(reserving.SkewWarning, match="far above the median") as caught:
+        assert book[1].totals["reserve"] > 0
+    assert caught[0].filename == __file__
+
+
+def test_draws_that_contradict_the_error_warn():
+    wide = pl.DataFrame(
+        {"year": [2020, 2021, 2022, 2023], "12": [1, 0, 5, 1], "24": [2, 9, 5, None],
+         "36": [20, 9, None, None], "48": [21, None, None, None], "premium": 30}
+    )  # fmt: skip
+    fit = reserving.fit(
+        "clark", reserving.Triangle.from_wide(wide, measure="cumulative", premium="premium")
+    )
+    for read in (fit.predict, fit.percentiles):
+        with pytest.warns(reserving.SkewWarning, match="far larger than the standard error"):
+            read()
+
+
+def test_a_quarter_is_excluded_under_the_name_that_the_results_give_it():
+    wide = pl.DataFrame(
+        {"quarter": ["2023Q2", "2023Q3", "2023Q4"], "3": [10, 10, 10], "6": [20, 50, None]}
+    )
+    triangle = reserving.Triangle.from_wide(wide, measure="cumulative")
+    fit = reserving.fit("chain_ladder", triangle, exclude=["2023Q3:3"])
+    assert fit.origins[1] == "2023Q3"
+    assert fit.factors["factor"][0] == 2
+
+
+@pytest.mark.parametrize(
+    ("values", "wanted", "kept"),
+    [
+        ([1, 2, 3], [np.int8(1), 3.0, 2.5], [1, 3]),
+        ([1, 2, None], ("2", None), [None, 2]),
+        ([1.0, 2.5, 3.0], {1, 2.5}, [1.0, 2.5]),
+        (["7", "007", "x"], 7, ["7"]),
+    ],
+)
+def test_cohorts_are_found_by_value_or_by_text(values, wanted, kept):
+    frame = pl.DataFrame({"co": values, "year": 2020, "12": 1.0})
+    triangle = reserving.Triangle.from_wide(frame, measure="cumulative", segments="co")
+    assert [cohort["co"] for cohort in triangle.filter(co=wanted).cohorts] == kept
 
 
 def test_plots_draw_the_fit():

@@ -154,6 +154,23 @@ def test_compare_writes_the_board_and_says_what_it_dropped(reserve):
     assert reserve.read("leaderboard")["n_cells_crps_own"].to_list() == [12, 6]
     assert reserve.read("dropped")["missing_from"].to_list() == ["meyers_csr"] * 6
     assert "dropping 6 that are missing from meyers_csr" in shown
+    assert "Cannot tell whether" in shown
+
+
+def test_compare_says_which_gaps_are_real(reserve):
+    losses = pl.concat(square(k, k) for k in range(12))
+    flags = "--measure cumulative --compare --models mack,clark --n-draws 300"
+    status, shown = reserve(losses, f"{flags} --factors 12=3 --segment-cols company")
+
+    assert status == 0, shown
+    assert "'clark' really beats 'mack'" in shown
+    assert reserve.read("significance").select("score", "better").rows() == [("crps", "clark")]
+
+
+def test_a_fraction_is_no_percentile(reserve):
+    status, shown = reserve(LONG, "--measure cumulative --percentiles 0.75")
+    assert status == 2
+    assert "write 75, not 0.75" in shown
 
 
 def test_earlier_plots_go_and_the_users_own_stay(reserve, tmp_path):
@@ -194,4 +211,4 @@ def test_percentiles_that_contradict_the_error_are_pointed_out(reserve, data_dir
         "--value-col CumPaidLoss_h1 --premium-col EarnedPremNet_h1 --percentiles 75",
     )
     assert status == 0, shown
-    assert "standard error allows in 1 triangle, such as 22020" in shown
+    assert "in 1 triangle, such as 22020, where the upper percentiles" in shown

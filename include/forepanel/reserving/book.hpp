@@ -39,34 +39,63 @@ struct CohortFit {
 
   /// @throws Error if the cohort is refused.
   [[nodiscard]] static CohortFit of(const Triangle& triangle, std::size_t position,
-                                    const ReserveRequest& request);
+                                    const ReserveRequest& request,
+                                    const Posterior* saved = nullptr);
+
+  /// What speaks against the draws of `fit->predict()`; empty if nothing does. A sampled model's
+  /// draws are its answer, so its book warns of their mean instead.
+  [[nodiscard]] std::string warning(View<const double, 2> ultimates) const;
+
+  /// Keeps the losses, the request and any posterior; all else follows from them quickly.
+  [[nodiscard]] Saved save() const;
+  [[nodiscard]] static CohortFit load(const Saved& saved);
 };
 
 /// A model's answer for one cohort.
 struct CohortReserves {
   std::size_t position = 0;      ///< Among the triangle's cohorts.
   TriangleCohort source;         ///< Its `refusal` also holds that of the model.
-  Reserves reserves;             ///< Empty if it is refused.
+  Reserves reserves;             ///< Without `projected`; empty if it is refused.
   double latest = 0;             ///< The total, also of a refused cohort; NaN if that is unknown.
   std::vector<double> paid;      ///< (origin + 1), or empty
   std::vector<double> factors;   ///< (step); the last is the tail
   Array<double, 2> percentiles;  ///< (origin + 1, level) of the reserve; empty without draws
   std::string caveat;            ///< Why a fit lacks its errors or draws.
+  std::string skew;              ///< How its draws belie its total, if they were drawn and do.
   Value::Map diagnostics;
 
   [[nodiscard]] bool is_fitted() const { return source.refusal.empty(); }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("refusal", self.source.refusal);
+    visit("latest", self.reserves.latest);
+    visit("ultimate", self.reserves.ultimate);
+    visit("se", self.reserves.se);
+    visit("latest_total", self.latest);
+    visit("paid", self.paid);
+    visit("factors", self.factors);
+    visit("percentiles", self.percentiles);
+    visit("caveat", self.caveat);
+    visit("skew", self.skew);
+    visit("diagnostics", self.diagnostics);
+  }
 };
 
 /// The reserves of many cohorts. Every table starts with the segment columns.
 class ReserveBook {
  public:
   /// Fits every cohort in parallel, and keeps no draws. A refusal stops only its own cohort.
-  /// `levels` are percentiles, between 0 and 100.
+  /// `levels` are percentiles, between 0 and 100. One below 1 needs its opposite beside it, as 0.5
+  /// needs 99.5, since it would otherwise be a fraction.
   ReserveBook(Triangle triangle, const ReserveRequest& request, std::vector<double> levels = {});
 
   /// The book of one fit that was made already.
   ReserveBook(const CohortFit& fit, std::vector<double> levels);
 
+  [[nodiscard]] Saved save() const;
+  [[nodiscard]] static ReserveBook load(const Saved& saved);
+
+  [[nodiscard]] const Triangle& triangle() const { return triangle_; }
   [[nodiscard]] const ReserveRequest& request() const { return request_; }
   [[nodiscard]] std::span<const CohortReserves> cohorts() const { return cohorts_; }
 
@@ -83,8 +112,12 @@ class ReserveBook {
   [[nodiscard]] Table diagnostics() const;
   /// The basis, the sums over the fitted cohorts, and what those omit.
   [[nodiscard]] Value::Map totals() const;
+  /// The `skew` of the largest reserve that has one, and how many do; empty if none does.
+  [[nodiscard]] std::string warning() const;
 
  private:
+  ReserveBook() = default;
+
   [[nodiscard]] CohortReserves summarise(std::size_t position, TriangleCohort source,
                                          const ReserveFit* fit) const;
 
@@ -103,8 +136,5 @@ double require_agreement(const ReserveFit& fit);
 [[nodiscard]] inline bool is_refusal(const Error& error) {
   return error.code != ErrorCode::cancelled;
 }
-
-/// Such as "1988", "1988Q3" or "1988-07".
-[[nodiscard]] std::string origin_label(const LossCohort& cohort, std::size_t origin);
 
 }  // namespace forepanel

@@ -64,7 +64,7 @@ struct ClarkGrowthCurve {
     SamplerOptions::options(self.sampler, visit);
   }
 
-  [[nodiscard]] ReservePtr fit(const LossCohort& cohort) const;
+  [[nodiscard]] ReservePtr fit(const LossCohort& cohort, const Posterior* saved = nullptr) const;
 };
 
 }  // namespace forepanel

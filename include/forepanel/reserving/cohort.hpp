@@ -11,6 +11,15 @@
 
 namespace forepanel {
 
+/// A cell to score or to predict, in the coordinates of a fit.
+struct LossCell {
+  std::size_t origin = 0;
+  std::size_t step = 0;
+  double value = not_a_number;       ///< Cumulative; the amount outstanding if `is_outstanding`.
+  double prev_value = not_a_number;  ///< One step earlier, from the training rows; 0 at step 0.
+  bool is_outstanding = false;       ///< Only among the training cells of a joint model.
+};
+
 /// One cumulative triangle as a model sees it. Origins and steps count from 0, and NaN is unknown.
 struct LossCohort {
   std::string name;             ///< Its segments in words; messages and random streams use it.
@@ -38,31 +47,17 @@ struct LossCohort {
     return losses(origin, step) - (step == 0 ? 0 : losses(origin, step - 1));
   }
 
+  /// By origin and then step.
+  [[nodiscard]] std::vector<LossCell> known_cells() const;
+
+  /// Such as "1988", "1988Q3" or "1988-07".
+  [[nodiscard]] std::string origin_label(std::size_t origin) const;
+
   /// A cell as messages show it: "origin 1982 at 84 months".
   [[nodiscard]] std::string describe(std::size_t origin, std::size_t step) const;
 
   /// @throws Error with code `invalid_data` unless every origin has a positive premium.
   void require_premium() const;
-
-  static void fields(auto& self, auto&& visit) {
-    visit("name", self.name);
-    visit("origins", self.origins);
-    visit("origin_months", self.origin_months);
-    visit("step_months", self.step_months);
-    visit("first_lag", self.first_lag);
-    visit("losses", self.losses);
-    visit("reported", self.reported);
-    visit("premium", self.premium);
-  }
-};
-
-/// A cell to score or to predict, in the coordinates of a fit.
-struct LossCell {
-  std::size_t origin = 0;
-  std::size_t step = 0;
-  double value = not_a_number;       ///< Cumulative; the amount outstanding if `is_outstanding`.
-  double prev_value = not_a_number;  ///< One step earlier, from the training rows; 0 at step 0.
-  bool is_outstanding = false;       ///< Only among the training cells of a joint model.
 };
 
 }  // namespace forepanel

@@ -28,7 +28,7 @@ struct Compartmental {
     SamplerOptions::options(self.sampler, visit);
   }
 
-  [[nodiscard]] ReservePtr fit(const LossCohort& cohort) const;
+  [[nodiscard]] ReservePtr fit(const LossCohort& cohort, const Posterior* saved = nullptr) const;
 };
 
 }  // namespace forepanel

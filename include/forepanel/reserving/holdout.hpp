@@ -28,11 +28,16 @@ struct DiagonalRequest {
 /// The cells that are not excluded, or else those that are, with their `reason`.
 [[nodiscard]] Table diagonal_table(const HoldoutDiagonal& diagonal, bool excluded);
 
-/// The scorable cells of a fit's own cohort and field, in order, in the fit's coordinates.
+/// The scorable cells of a fit's own cohort and field, in order, in the fit's coordinates. The
+/// diagonal is one of `next_diagonal`.
 /// @throws Error with code `misaligned` if the diagonal has other segments, another measure or no
 ///   such cohort or field, or if a cell lies outside the fit or was used in training.
 [[nodiscard]] std::vector<LossCell> index_into(const HoldoutDiagonal& diagonal,
                                                const TriangleCohort& contract);
+
+/// The same, given the cohort's `position` in what `next_diagonal` returned.
+[[nodiscard]] std::vector<LossCell> index_into(const HoldoutDiagonal& diagonal,
+                                               std::size_t position, const LossCohort& cohort);
 
 /// The known cells. With reported losses, the amounts outstanding come first, then those paid.
 [[nodiscard]] std::vector<LossCell> training_index(const LossCohort& cohort);

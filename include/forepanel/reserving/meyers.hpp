@@ -20,7 +20,7 @@ struct MeyersCsr {
   SamplerOptions sampler;
 
   static void options(auto& self, auto&& visit) { SamplerOptions::options(self.sampler, visit); }
-  [[nodiscard]] ReservePtr fit(const LossCohort& cohort) const;
+  [[nodiscard]] ReservePtr fit(const LossCohort& cohort, const Posterior* saved = nullptr) const;
 };
 
 /// Correlated chain ladder: mu also takes rho times the residual of the origin before.
@@ -35,7 +35,7 @@ struct MeyersCcl {
   SamplerOptions sampler;
 
   static void options(auto& self, auto&& visit) { SamplerOptions::options(self.sampler, visit); }
-  [[nodiscard]] ReservePtr fit(const LossCohort& cohort) const;
+  [[nodiscard]] ReservePtr fit(const LossCohort& cohort, const Posterior* saved = nullptr) const;
 };
 
 }  // namespace forepanel

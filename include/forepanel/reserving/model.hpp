@@ -5,6 +5,8 @@
 //   static constexpr ReserveTraits traits;
 //   ReservePtr fit(const LossCohort&) const;
 //
+// A sampled model's `fit` also takes a `const Posterior* saved`, which stands in for the sampling.
+//
 // `fit` refuses a cohort with an `Error` whose code is `invalid_data` or `too_short` and whose
 // message names the cell, and gives up on a sampler with `fit_failed`. It may run inside a parallel
 // loop over cohorts; random streams are keyed by the seed and `stable_hash(cohort.name)`.
@@ -18,6 +20,7 @@
 #include "forepanel/core/options.hpp"
 #include "forepanel/core/table.hpp"
 #include "forepanel/reserving/cohort.hpp"
+#include "forepanel/reserving/posterior.hpp"
 
 namespace forepanel {
 
@@ -70,6 +73,9 @@ class ReserveFit {
 
   /// The sampler's diagnostics, and what was redrawn, left out or overridden.
   [[nodiscard]] virtual Value::Map diagnostics() const { return {}; }
+
+  /// Null unless the model is sampled, so that its reserve is the mean of its draws.
+  [[nodiscard]] virtual const Posterior* posterior() const { return nullptr; }
 };
 
 using ReservePtr = std::shared_ptr<const ReserveFit>;
@@ -80,7 +86,8 @@ struct ReserveEntry {
   std::vector<OptionInfo> (*describe)();
   /// Checks the options, and returns them with the defaults filled in.
   Value::Map (*resolve)(const Value::Map& options);
-  ReservePtr (*fit)(const Value::Map& options, const LossCohort& cohort);
+  /// `saved` is null, or the posterior of an earlier fit with these options and this cohort.
+  ReservePtr (*fit)(const Value::Map& options, const LossCohort& cohort, const Posterior* saved);
 };
 
 [[nodiscard]] std::span<const ReserveEntry> reserve_models();

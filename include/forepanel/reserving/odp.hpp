@@ -19,7 +19,7 @@ struct EnglandVerrallOdp {
   }
 
   /// Premium only centres the priors. Without any, the mean chain-ladder ultimate stands in.
-  [[nodiscard]] ReservePtr fit(const LossCohort& cohort) const;
+  [[nodiscard]] ReservePtr fit(const LossCohort& cohort, const Posterior* saved = nullptr) const;
 };
 
 }  // namespace forepanel

@@ -8,9 +8,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "forepanel/core/array.hpp"
 #include "forepanel/core/options.hpp"
+#include "forepanel/core/table.hpp"
 
 namespace forepanel {
 
@@ -46,11 +48,11 @@ struct SamplerOptions {
 
 /// What a sampler returns.
 struct ChainDraws {
-  std::string sampler;                     ///< Such as "nuts" or "gibbs".
-  Array<double, 2> values;                 ///< (chain x draw, quantity), one chain after another
-  std::optional<std::size_t> n_judged;     ///< The gates judge this many columns; empty for all.
-  std::optional<std::size_t> divergences;  ///< After warm-up; empty unless Hamiltonian.
-  std::optional<std::size_t> depth_hits;   ///< Likewise.
+  std::string sampler;                       ///< Such as "nuts" or "gibbs".
+  Array<double, 2> values;                   ///< (chain x draw, quantity), one chain after another
+  std::optional<std::size_t> n_judged;       ///< The gates judge this many columns; empty for all.
+  std::optional<std::uint64_t> divergences;  ///< After warm-up; empty unless Hamiltonian.
+  std::optional<std::uint64_t> depth_hits;   ///< Likewise.
 };
 
 /// How well chains of one quantity have mixed (Vehtari et al. 2021). A constant gives NaN.
@@ -79,6 +81,28 @@ struct Posterior {
   /// The entries of `convergence()`. The last column of `ultimates` (draw, origin + 1) is the
   /// total.
   [[nodiscard]] Value::Map convergence(View<const double, 2> ultimates) const;
+
+  /// The columns of the draws under their names.
+  [[nodiscard]] Table named(const std::vector<std::string>& names) const;
+
+  /// A copy of what was loaded, for a model that records `n_quantities`.
+  /// @throws Error with code `corrupt_file` if the draws have another shape.
+  [[nodiscard]] Posterior restored(std::size_t n_quantities) const;
+
+  static void fields(auto& self, auto&& visit) {
+    visit("sampler", self.draws.sampler);
+    visit("values", self.draws.values);
+    visit("divergences", self.draws.divergences);
+    visit("depth_hits", self.draws.depth_hits);
+    visit("chains", self.settings.chains);
+    visit("seed", self.settings.seed);
+    visit("thin", self.settings.thin);
+    visit("rhat", self.mixing.rhat);
+    visit("ess_bulk", self.mixing.ess_bulk);
+    visit("ess_tail", self.mixing.ess_tail);
+    visit("refits", self.refits);
+    visit("runtime_s", self.runtime_s);
+  }
 };
 
 /// Runs `sample` and judges its draws: R-hat at most 1.05, bulk ESS at least 100, and at most 0.2%

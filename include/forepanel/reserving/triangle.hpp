@@ -2,13 +2,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
+#include "forepanel/core/saved.hpp"
 #include "forepanel/core/table.hpp"
 #include "forepanel/reserving/cohort.hpp"
 
@@ -47,6 +50,15 @@ struct LossRow {
   [[nodiscard]] auto track() const { return std::tuple(cohort, field, origin); }
   [[nodiscard]] auto cell() const { return std::tuple(cohort, field, origin, lag); }
   [[nodiscard]] auto key() const { return std::tuple(cohort, field, origin, lag, eval_date); }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("cohort", self.cohort);
+    visit("field", self.field);
+    visit("origin", self.origin);
+    visit("lag", self.lag);
+    visit("eval_date", self.eval_date);
+    visit("value", self.value);
+  }
 };
 
 /// The fields that a fit reads.
@@ -86,6 +98,10 @@ struct Triangle {
   ///   that holds no periods or lags.
   [[nodiscard]] static Triangle of(const LossTable& table);
 
+  [[nodiscard]] Saved save() const;
+  /// @throws Error with code `corrupt_file` if the rows do not form a triangle.
+  [[nodiscard]] static Triangle load(const Saved& saved);
+
   [[nodiscard]] std::size_t n_cohorts() const { return segments.size(); }
   [[nodiscard]] std::string_view measure() const {
     return is_cumulative ? "cumulative" : "incremental";
@@ -96,6 +112,10 @@ struct Triangle {
   [[nodiscard]] std::uint32_t field_index(std::string_view name) const;
   [[nodiscard]] bool is_exposure(std::uint32_t field) const;
   [[nodiscard]] std::span<const LossRow> rows_of(std::size_t cohort, std::uint32_t field) const;
+  /// The cohorts in which each named segment has one of the values given for it.
+  /// @throws Error with code `invalid_argument` for a name that is no segment.
+  [[nodiscard]] std::vector<std::size_t> find_cohorts(
+      const std::map<std::string, std::set<std::string>>& wanted) const;
   /// The distinct origins and valuation dates, ascending.
   [[nodiscard]] std::vector<Time> origins() const;
   [[nodiscard]] std::vector<Time> eval_dates() const;

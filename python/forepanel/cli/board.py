@@ -26,10 +26,11 @@ def show_board(board: pl.DataFrame) -> None:
         f"geometric mean of {errors[0]} (of the median) and {errors[1]} (of the mean) on "
         f"{count_of(board['n_cells'][0], 'shared cell')}; lower is better"
     )
-    show_facts([("Score", rule), *(("Verdict", line) for line in _verdicts(board))])
+    show_facts([("Score", rule), *(("Verdict", line) for line in verdicts(board))])
 
 
-def _verdicts(board: pl.DataFrame) -> list[str]:
+def verdicts(board: pl.DataFrame) -> list[str]:
+    """A sentence for each ``verdict`` and ``detail`` of the models behind the first."""
     from forepanel._columns import listed
 
     best = repr(board["model"][0])

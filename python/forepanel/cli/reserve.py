@@ -2,41 +2,26 @@
 
 from __future__ import annotations
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from forepanel import _core, reserving
+from forepanel import reserving
 from forepanel._options import Option
-from forepanel.cli import reserve_report, source
+from forepanel.cli import reserve_files, reserve_report, source
 from forepanel.cli.flags import described, given_options, split_list, with_flags
-from forepanel.cli.folder import PLOT_MARK, OutputFolder, save_plot
+from forepanel.cli.folder import OutputFolder, save_plot
 from forepanel.cli.tables import Format, escaping_notes, in_any_format, in_format, write_tables
 from forepanel.cli.terminal import progress_bar
-from forepanel.errors import DataError, OptionError
+from forepanel.errors import OptionError
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from forepanel._files.losses import LossFile
     from forepanel.reserving.triangle import LagUnit, Measure
 
-_MODELS = _core.reserve_models()
-
-_RESERVE_FILES = {
-    "reserves.csv": b"origin,latest,ultimate,reserve,se,",
-    "factors.csv": b"from_lag,to_lag,observed,",
-    "percentiles.csv": b"origin,mean_reserve",
-    "diagnostics.csv": b"name,value",
-    "summary.csv": b"model,field,measure,valuation_date,",
-}
-_BOARD_FILES = {
-    "leaderboard.csv": b"task,as_of,model,",
-    "dropped.csv": b"missing_from",
-    "absences.csv": b"axis,reason,scope,",
-}
-_PLOTS = dict.fromkeys(("development.png", "distribution.png"), PLOT_MARK)
+_MODELS = {name: reserving.describe_model(name) for name in reserving.list_models()}
 
 
 def _model_options() -> list[Option]:
@@ -97,7 +82,7 @@ def command(
         str | None, described("DATE", "Use only what was known then, such as 1997 or 2024-06-30.")
     ] = None,
     percentiles: Annotated[
-        str | None, described("A,B", "Of the reserve, or none. Default: 5,25,50,75,90,95,99,99.5.")
+        str | None, described("A,B", "In percent, or none. Default: 5,25,50,75,90,95,99,99.5.")
     ] = None,
     plots: Annotated[
         bool, typer.Option("--plots", help="Also draw the cohort with the largest reserve.")
@@ -146,9 +131,9 @@ def command(
         raise OptionError("give `model` one name, or add `compare` to score several")
     levels = _levels(percentiles)
     needs = [reserving.describe_model(name) for name in names]
-    own = _BOARD_FILES if compare else _RESERVE_FILES
+    own = reserve_files.BOARD_FILES if compare else reserve_files.RESERVE_FILES
     marks = in_format(own, format)
-    OutputFolder(out, marks | (_PLOTS if plots else {}), source=file)
+    OutputFolder(out, marks | (reserve_files.PLOTS if plots else {}), source=file)
     options = given_options(_OPTIONS, flags)
     columns = {
         "origin_col": origin_col,
@@ -160,7 +145,9 @@ def command(
         "minus_col": minus_col,
         "reported_col": reported_col,
     }
-    with progress_bar() as progress:
+    # The report tells of skewed draws.
+    quiet = warnings.catch_warnings(action="ignore", category=reserving.SkewWarning)
+    with quiet, progress_bar() as progress:
         progress("reading", 0)
         losses = read_losses(
             file,
@@ -182,15 +169,13 @@ def command(
         figures = {}
         if compare:
             panel = reserving.compare(triangle, names or None, **common)
-            tables = _board_tables(panel)
+            tables = reserve_files.board_tables(panel)
         else:
-            extra = [p for p in reserve_report.SKEW_LEVELS if levels and p not in levels]
-            book = reserving.fit_all(names[0], triangle, percentiles=levels + extra, **common)
-            tables = _reserve_tables(book, file, "premium_field" in fields)
-            tables["percentiles.csv"] = book.percentiles.drop([f"p{p}" for p in extra])
-            figures = _figures(book) if plots else {}
-        written = marks | {name: _PLOTS[name] for name in figures}
-        earlier = in_any_format(own) | ({} if compare else _PLOTS)
+            book = reserving.fit_all(names[0], triangle, percentiles=levels, **common)
+            tables = reserve_files.reserve_tables(book, file, "premium_field" in fields)
+            figures = reserve_files.figures(book) if plots else {}
+        written = marks | {name: reserve_files.PLOTS[name] for name in figures}
+        earlier = in_any_format(own) | ({} if compare else reserve_files.PLOTS)
         with OutputFolder(out, written, source=file).writing(earlier) as staging:
             write_tables(tables, staging, format)
             for name, figure in figures.items():
@@ -202,7 +187,7 @@ def command(
     if compare:
         if "premium_field" not in fields:
             facts.append(("Note", "most models need premium; name its column with --premium-col"))
-        reserve_report.show_board(panel, facts, wrote)
+        reserve_report.show_board(panel, tables, facts, wrote)
     else:
         reserve_report.show_reserves(book, facts, wrote)
 
@@ -243,37 +228,3 @@ def _triangle(
         gross, fields[key] = fields[key], f"{fields[key]} less {bulk}"
         triangle = triangle.with_difference(fields[key], gross, bulk)
     return triangle, fields
-
-
-def _reserve_tables(
-    book: reserving.ReserveBook, file: Path, has_premium: bool
-) -> dict[str, pl.DataFrame]:
-    import polars as pl
-
-    if book.totals["n_fitted"] == 0:
-        n = book.totals["n_cohorts"]
-        which = "the triangle" if n == 1 else f"all {n:,} triangles; the first"
-        reason = book.refusals["reason"][0]
-        if "premium" in reason and not has_premium:
-            reason += "; name its column with `premium_col`"
-        raise DataError(f"{file}: {book.model} refuses {which}: {reason}")
-    tables = (book.reserves, book.factors, book.percentiles, book.diagnostics)
-    return dict(zip(_RESERVE_FILES, (*tables, pl.DataFrame([book.totals])), strict=True))
-
-
-def _board_tables(panel: Any) -> dict[str, pl.DataFrame]:
-    from forepanel import leaderboard
-
-    return dict(zip(_BOARD_FILES, (leaderboard(panel), panel.dropped, panel.absences), strict=True))
-
-
-def _figures(book: reserving.ReserveBook) -> dict[str, Any]:
-    import matplotlib as mpl
-
-    mpl.use("agg")
-    totals = book.reserves.filter(origin="total")
-    fit = book[totals.row(totals["reserve"].arg_max())[: len(book.segments)]]
-    figures = {"development.png": fit.plot_development()}
-    if fit.reserves["se"][-1] is not None:
-        figures["distribution.png"] = fit.plot_distribution()
-    return figures

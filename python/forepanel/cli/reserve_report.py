@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from forepanel import leaderboard
+from forepanel.cli.board import verdicts
 from forepanel.cli.flags import respell
 from forepanel.cli.terminal import count_of, show_facts, show_table
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from forepanel import ForecastPanel
     from forepanel._files.losses import LossFile
     from forepanel.reserving import ReserveBook, Triangle
 
 Fact = tuple[str, str]
-
-SKEW_LEVELS = (50, 99)
-"""The percentiles by which skewed draws are told."""
 
 _COHORTS_SHOWN = 12
 _AMOUNTS = ("latest", "ultimate", "reserve", "se", "paid", "unpaid")
@@ -126,72 +126,64 @@ def _cautions(book: ReserveBook) -> list[Fact]:
     if n := totals["n_valued_earlier"]:
         notes.append(f"the last valuation of {count_of(n, 'triangle')} is earlier than that above")
     if n := totals["n_without_errors"]:
-        reason = book.reserves.filter(status="fitted")["reason"].drop_nulls()[0]
+        fitted = book.reserves.filter(status="fitted", origin="total")
+        reason = fitted.filter(fitted["se"].is_null())["reason"].drop_nulls()[0]
         notes.append(
             f"no errors or percentiles for {count_of(n, 'fitted triangle')}; "
             f"first: {respell(reason, _FLAGS)}"
         )
-    return [("Note", note) for note in (*notes, *_skews(book))]
+    if skew := book._core.warning():
+        notes.append(skew)
+    return [("Note", note) for note in notes]
 
 
-def _skews(book: ReserveBook) -> list[str]:
-    """Totals whose draws are so skewed that the reserve and its error do not describe them."""
+def _against_best(models: list[str], tests: pl.DataFrame) -> pl.DataFrame:
+    """The gap in CRPS of each of `models` to the first, and whether that is real."""
     import polars as pl
 
-    if "p50" not in book.percentiles.columns:
-        return []
-    keys = [*book.segments, "origin"]
-    totals = book.reserves.filter(origin="total").join(book.percentiles, on=keys)
-    totals = totals.sort("reserve", *keys, descending=True)
-    reserve = pl.col("reserve")
-    checks = {
-        "p50": (
-            reserve - pl.col("p50") > pl.max_horizontal(reserve / 3, pl.col("ultimate").abs() / 20),
-            "the reserve lies far above the median of its draws",
-            "a median",
+    best = models[0]
+    gaps = tests.filter((pl.col("model") == best) | (pl.col("other") == best), score="crps").select(
+        model=pl.when(model=best).then("other").otherwise("model"),
+        behind=pl.col("difference_per_cell").abs(),
+        se="se_per_cell",
+        verdict=pl.when(pl.col("better").is_not_null())
+        .then(pl.lit("worse"))
+        .otherwise(
+            pl.col("status").replace_strict(
+                {"tested": "within_noise", "tie": "tie"}, default="cannot_tell"
+            )
         ),
-        # By Cantelli's inequality, under 1% of any distribution lies 10 errors above its mean.
-        "p99": (
-            pl.col("p99") > reserve + 10 * pl.col("se") + 1e-6 * pl.col("ultimate").abs(),
-            "the upper percentiles are far larger than the standard error allows",
-            "a 99th percentile",
-        ),
-    }
-    notes = []
-    for column, (is_off, finding, figure) in checks.items():
-        if (found := totals.filter(is_off)).is_empty():
-            continue
-        row = found.row(0, named=True)
-        if book.totals["n_cohorts"] > 1:
-            name = " / ".join(str(row[segment]) for segment in book.segments)
-            finding += f" in {count_of(len(found), 'triangle')}, such as {name}"
-        notes.append(
-            f"{finding}: a reserve of {_amount(row['reserve'])} has {figure} of "
-            f"{_amount(row[column])}; the data say little, so check against another model"
-        )
-    return notes
+        detail="detail",
+    )
+    rows = pl.DataFrame({"model": models}).join(gaps, on="model", how="left", maintain_order="left")
+    return rows.with_columns(pl.col("verdict").fill_null(""))
 
 
-def show_board(panel: ForecastPanel, facts: list[Fact], wrote: Fact) -> None:
-    """The models from the best CRPS down, and the cells that each score lost."""
+def show_board(
+    panel: ForecastPanel, tables: Mapping[str, pl.DataFrame], facts: list[Fact], wrote: Fact
+) -> None:
+    """The models from the best CRPS down, which gaps are real, and what each score lost."""
     dates = panel.cells["eval_date"].unique().sort()
     held_out = str(dates[0]) if len(dates) == 1 else f"{dates[0]} to {dates[-1]}"
     show_facts([*facts, ("Valued", f"{panel.as_of}; scored on the diagonal of {held_out}")])
-    board = leaderboard(panel).sort("crps", nulls_last=True, maintain_order=True)
+    board = tables["leaderboard.csv"].sort("crps", nulls_last=True, maintain_order=True)
+    gaps = _against_best(board["model"].to_list(), tables["significance.csv"])
     show_table(
         {
             "model": board["model"].to_list(),
             "crps per cell": board["crps_per_cell"].to_list(),
+            "behind": gaps["behind"].to_list(),
+            "se": gaps["se"].to_list(),
             "elpd": board["elpd"].to_list(),
             "cells offered": board["n_cells_crps_own"].to_list(),
         }
     )
-    lines = []
+    lines = [("Verdict", line) for line in verdicts(gaps)]
     for score, better in (("crps", "lower"), ("elpd", "higher")):
         if not panel.members[score]:
             lines.append((score.upper(), "no model offers it here"))
             continue
-        text = f"{better} is better; on {count_of(board[f'n_cells_{score}'].max(), 'shared cell')}"
+        text = f"{better} is better; on {count_of(board[f'n_cells_{score}'][0], 'shared cell')}"
         lost = panel.dropped.filter(score=score)["missing_from"]
         if len(lost):
             lacking = ", ".join(lost.str.split(", ").explode().unique().sort())

@@ -1,7 +1,7 @@
 """Loss reserving: triangles, the models that complete them, and held-out cells."""
 
 from forepanel.reserving.board import compare
-from forepanel.reserving.fits import PERCENTILES, ReserveBook, ReserveFit
+from forepanel.reserving.fits import PERCENTILES, ReserveBook, ReserveFit, SkewWarning
 from forepanel.reserving.gallery import describe_model, fit, fit_all, list_models
 from forepanel.reserving.holdout import (
     CellIndex,
@@ -20,6 +20,7 @@ __all__ = [
     "DiagonalCells",
     "ReserveBook",
     "ReserveFit",
+    "SkewWarning",
     "Triangle",
     "compare",
     "describe_model",

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import datetime as dt
+import re
 from contextlib import suppress
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -113,6 +115,37 @@ def with_iso_dates(periods: Coded) -> Coded:
                 )
                 return periods._replace(labels=[str(day) for day in days])
     return periods
+
+
+def native(text: str, type_: str) -> Any:
+    """A segment's value in the type of its column."""
+    read = int if "Int" in type_ else float if "Float" in type_ else str
+    return read(text) if text else None
+
+
+def spellings(values: Any, type_: str) -> set[str]:
+    """The texts that the core may hold for a segment's value, or for any of several."""
+    texts = set()
+    for value in values if np.ndim(values) or isinstance(values, set) else [values]:
+        texts.add("" if value is None else str(value))
+        if isinstance(value, Real) and "Float" in type_:
+            texts.add(str(float(value)))
+        elif isinstance(value, float | np.floating) and "Int" in type_ and value % 1 == 0:
+            texts.add(str(int(value)))
+    return texts
+
+
+def are_of_types(segments: list[list[str]], types: dict[str, Any]) -> bool:
+    """Whether each cohort's segments can be given these types."""
+    for k, type_ in enumerate(types.values()):
+        if not re.fullmatch(r"String|Float(16|32|64)|U?Int(8|16|32|64|128)", str(type_)):
+            return False
+        try:
+            for text in {values[k] for values in segments}:
+                native(text, type_)
+        except ValueError:
+            return False
+    return True
 
 
 def to_dates(times: Any) -> list[dt.date]:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from forepanel import _core
-from forepanel._labels import Labels
 from forepanel.errors import OptionError
+from forepanel.reserving._layouts import as_names
 from forepanel.reserving.gallery import describe_model, known_at, make_request
-from forepanel.reserving.triangle import Period, Triangle, as_names
+from forepanel.reserving.triangle import Period, Triangle
 from forepanel.scoring.panel import ForecastPanel
 
 
@@ -73,7 +73,4 @@ def compare(
     ]
     cutoff = None if as_of is None else _core.valuation_date(str(as_of))
     panel = _core.compare_reserve_models(triangle._core, requests, cutoff, fair, progress)
-    time_type = "Datetime" if triangle._backend == "pandas" else "Date"
-    labels = Labels(triangle._backend, None, "eval_date", "value", time_type=time_type)
-    types = triangle._segment_types
-    return ForecastPanel(panel, labels, frozenset(name for name in types if "Int" in types[name]))
+    return ForecastPanel(panel, triangle._labels, triangle._integer_segments)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import datetime as dt
+import inspect
+import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forepanel import _core
+from forepanel._saving import Saveable
 from forepanel.errors import OptionError
 from forepanel.reserving._keys import to_dates
 from forepanel.reserving.holdout import CellIndex, DiagonalCells, index_into
@@ -29,7 +32,26 @@ _CONVERGENCE = (
 )
 
 
-class _Results:
+class SkewWarning(UserWarning):
+    """The draws of a total are so skewed that its reserve and error do not describe them."""
+
+
+def warn_of_skew(message: str) -> None:
+    """Warn, unless there is no message, at the first caller outside this package."""
+    if not message:
+        return
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith(("forepanel.", "functools")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, SkewWarning, stacklevel=level)
+
+
+def as_percentiles(percentiles: float | Sequence[float]) -> list[float]:
+    """One number or several, as a list."""
+    return list(np.asarray(percentiles, np.float64).ravel())
+
+
+class _Results(Saveable):
     """The tables that one cohort and many have in common."""
 
     _triangle: Triangle
@@ -63,7 +85,8 @@ class _Results:
     def reserves(self) -> Any:
         """A row for each ``origin`` and a ``total`` for each cohort.
 
-        The columns are ``latest``, ``ultimate``, ``reserve``, ``se``, ``status`` and ``reason``.
+        The columns are ``latest``, ``ultimate``, ``reserve``, ``se``, ``status`` and ``reason``,
+        which says why a cohort is refused, has no errors, or has very skewed draws.
         A `paid_field` adds ``paid``, ``case_reserve``, ``ibnr`` and ``unpaid``.
         """
         return self._triangle._to_frame(self._book.reserves())
@@ -82,6 +105,8 @@ class _Results:
 class ReserveFit(_Results):
     """One model on one cohort. `fit` makes one, and it never changes."""
 
+    _saved_kind = "reserve fit"
+
     def __init__(self, core: _core.CohortFit, like: Triangle) -> None:
         self._core = core
         self._arrays = core.arrays()
@@ -90,7 +115,20 @@ class ReserveFit(_Results):
 
     @cached_property
     def _book(self) -> _core.ReserveBook:
-        return self._core.book([])
+        return self._book_with([])
+
+    def _book_with(self, percentiles: list[float]) -> _core.ReserveBook:
+        book = self._core.book(percentiles)
+        warn_of_skew(book.warning())
+        return book
+
+    def _to_saved(self) -> _core.Saved:
+        return self._triangle._labelled(self._core.save())
+
+    @classmethod
+    def _from_saved(cls, saved: _core.Saved) -> ReserveFit:
+        core = _core.CohortFit.load(saved)
+        return cls(core, Triangle._unlabelled(core.triangle, saved))
 
     @property
     def contract(self) -> _core.TriangleCohort:
@@ -132,22 +170,25 @@ class ReserveFit(_Results):
         """A column for each parameter, with a row for each draw or one row of estimates."""
         return self._triangle._to_frame(self._core.parameters())
 
-    def percentiles(self, levels: Sequence[float] = PERCENTILES) -> Any:
-        """The reserve of each origin and in total, in columns such as ``p99.5``.
+    def percentiles(self, levels: float | Sequence[float] = PERCENTILES) -> Any:
+        """The reserve of each origin and in total at `levels` in percent, such as ``p99.5``.
 
         Raises
         ------
         UnsupportedCapability
             If the model, or this fit, has no draws.
         """
-        table = self._core.book(list(levels)).percentiles()
-        if len(table[0][2]) == 0 and len(levels):
+        percentiles = as_percentiles(levels)
+        table = self._book_with(percentiles).percentiles()
+        if len(table[0][2]) == 0 and percentiles:
             self.predict()  # Raises, with the reason.
         return self._triangle._to_frame(table)
 
     def predict(self) -> NDArray[np.float64]:
         """Simulated ultimates, (draw, origin + 1); the last column is the total."""
-        return np.asarray(self._arrays.predict())
+        ultimates, warning = self._core.predict()
+        warn_of_skew(warning)
+        return np.asarray(ultimates)
 
     def predict_at(self, cells: DiagonalCells | CellIndex) -> NDArray[np.float64]:
         """One outcome for each draw and held-out cell of this cohort, (draw, cell)."""
@@ -224,6 +265,8 @@ class ReserveBook(_Results):
     It keeps no draws. ``book["auto", 353]`` fits that cohort again, with the same numbers.
     """
 
+    _saved_kind = "reserve book"
+
     def __init__(self, core: _core.ReserveBook, triangle: Triangle) -> None:
         self._core = core
         self._triangle = triangle
@@ -232,6 +275,14 @@ class ReserveBook(_Results):
     @property
     def _book(self) -> _core.ReserveBook:
         return self._core
+
+    def _to_saved(self) -> _core.Saved:
+        return self._triangle._labelled(self._core.save())
+
+    @classmethod
+    def _from_saved(cls, saved: _core.Saved) -> ReserveBook:
+        core = _core.ReserveBook.load(saved)
+        return cls(core, Triangle._unlabelled(core.triangle, saved))
 
     @cached_property
     def refusals(self) -> Any:
@@ -260,7 +311,7 @@ class ReserveBook(_Results):
             key = key if len(values) == len(self.segments) else None
         if key is None or (chosen := self._triangle.filter(key)).n_cohorts != 1:
             raise OptionError(f"give one value for each of the segments {self.segments}")
-        return ReserveFit(_core.CohortFit.of(chosen._core, 0, self._request), chosen)
+        return ReserveFit(_core.CohortFit.of(chosen._core, self._request), chosen)
 
     def __repr__(self) -> str:
         totals = self.totals

@@ -8,7 +8,7 @@ from typing import Any
 from forepanel import _core
 from forepanel._options import describe
 from forepanel.errors import OptionError
-from forepanel.reserving.fits import ReserveBook, ReserveFit
+from forepanel.reserving.fits import ReserveBook, ReserveFit, as_percentiles, warn_of_skew
 from forepanel.reserving.triangle import Period, Triangle
 
 _FIELDS = ("loss_field", "premium_field", "reported_field", "paid_field")
@@ -21,10 +21,7 @@ def list_models() -> list[str]:
 
 def describe_model(name: str) -> dict[str, Any]:
     """A model's ``summary`` and ``options``, the fields that it reads, and what it offers."""
-    models = _core.reserve_models()
-    if name not in models:
-        raise OptionError(f"there is no reserving model {name!r}; choose from {', '.join(models)}")
-    return dict(models[name])
+    return dict(_core.describe_reserve_model(str(name)))
 
 
 def fit(
@@ -69,6 +66,12 @@ def fit(
     DataError
         If the model refuses the only cohort.
 
+    Warns
+    -----
+    SkewWarning
+        If a total reserve and its draws tell different stories. A single fit warns when they are
+        first read.
+
     Notes
     -----
     {models}
@@ -78,8 +81,10 @@ def fit(
     known = known_at(triangle, as_of)
     request = make_request(name, fields, options)
     if known.n_cohorts == 1:
-        return ReserveFit(_core.CohortFit.of(known._core, 0, request), known)
-    return ReserveBook(_core.fit_book(known._core, request, [], None), known)
+        return ReserveFit(_core.CohortFit.of(known._core, request), known)
+    book = _core.fit_book(known._core, request, [], None)
+    warn_of_skew(book.warning())
+    return ReserveBook(book, known)
 
 
 def fit_all(
@@ -87,7 +92,7 @@ def fit_all(
     triangle: Triangle,
     *,
     as_of: Period | None = None,
-    percentiles: Sequence[float] = (),
+    percentiles: float | Sequence[float] = (),
     progress: Callable[[str, float], None] | None = None,
     **options: Any,
 ) -> ReserveBook:
@@ -98,7 +103,7 @@ def fit_all(
     name, triangle, as_of
         As for `fit`.
     percentiles : sequence of float
-        Of each reserve, between 0 and 100, such as `PERCENTILES`. They take simulation.
+        Of each reserve, in percent, such as `PERCENTILES`. They take simulation.
     progress : callable, optional
         Called with the stage and the share that is done.
     **options
@@ -107,7 +112,9 @@ def fit_all(
     fields = {key: options.pop(key, None) for key in _FIELDS}
     known = known_at(triangle, as_of)
     request = make_request(name, fields, options)
-    return ReserveBook(_core.fit_book(known._core, request, list(percentiles), progress), known)
+    book = _core.fit_book(known._core, request, as_percentiles(percentiles), progress)
+    warn_of_skew(book.warning())
+    return ReserveBook(book, known)
 
 
 def known_at(triangle: Triangle, as_of: Period | None) -> Triangle:
@@ -129,14 +136,15 @@ def make_request(
     name: str, fields: Mapping[str, str | None], options: Mapping[str, Any]
 ) -> _core.ReserveRequest:
     """What the core is to fit."""
-    describe_model(name)
-    return _core.ReserveRequest(name, dict(options), [fields.get(key) or "" for key in _FIELDS])
+    return _core.ReserveRequest(
+        str(name), dict(options), [fields.get(key) or "" for key in _FIELDS]
+    )
 
 
 def _models_text() -> str:
     parts = [
         f"``{name}``: {traits['summary']}\n\n{describe(traits['options'])}"
-        for name, traits in _core.reserve_models().items()
+        for name, traits in ((name, describe_model(name)) for name in list_models())
     ]
     return "\n\n".join(parts).replace("\n", "\n    ")
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forepanel import _core
-from forepanel._labels import Labels
 from forepanel.errors import OptionError
-from forepanel.reserving.triangle import Period, Triangle, as_names
+from forepanel.reserving._layouts import as_names
+from forepanel.reserving.triangle import Period, Triangle
 from forepanel.scoring.cells import HoldoutCells
 
 
@@ -23,12 +23,9 @@ class DiagonalCells(HoldoutCells):
         self._diagonal = diagonal
         self._triangle = triangle
         self._core, self._cell_of_row = diagonal.cells()
-        time_type = "Datetime" if triangle._backend == "pandas" else "Date"
-        self._labels = Labels(triangle._backend, None, "eval_date", "value", time_type=time_type)
+        self._labels, self._integer_segments = triangle._labels, triangle._integer_segments
         _, _, codes, fields = diagonal.table(False)[len(triangle.segments)]
         self._fields = np.array(fields, str)[codes]
-        types = triangle._segment_types
-        self._integer_segments = frozenset(name for name in types if "Int" in types[name])
 
     @property
     def frame(self) -> Any:

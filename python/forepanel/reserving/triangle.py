@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import datetime as dt
-import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast, get_args
 
 import numpy as np
 
 from forepanel import _core
-from forepanel._labels import Backend, CoreTable
-from forepanel.errors import DataError, OptionError
+from forepanel._labels import Backend, CoreTable, Labels
+from forepanel._saving import Saveable
+from forepanel.errors import DataError, OptionError, SavedStateError
 from forepanel.reserving._keys import (
-    Coded,
-    amounts,
-    coded,
+    are_of_types,
     loss_frame,
+    native,
+    spellings,
     to_dates,
     to_frame,
-    with_iso_dates,
 )
+from forepanel.reserving._layouts import Basis, as_names, read_long, read_wide, with_index
 
 if TYPE_CHECKING:
     import narwhals as nw
@@ -32,17 +32,14 @@ Period: TypeAlias = dt.date | np.datetime64 | str | int
 """A date, a year, or text such as ``"1997Q4"`` or ``"1997-12"``."""
 
 
-def as_names(names: str | Sequence[str] | None) -> list[str]:
-    """One name or several, as a list."""
-    return [names] if isinstance(names, str) else list(names or ())
-
-
-class Triangle:
+class Triangle(Saveable):
     """Loss triangles: one for each cohort (a combination of segments) and field.
 
     Make one with `from_long` or `from_wide`. It is immutable: operations return a new triangle,
     and tables come back in the kind of frame that went in.
     """
+
+    _saved_kind = "triangle"
 
     def __init__(self, core: _core.Triangle, backend: Backend, segment_types: dict[str, str]):
         self._core = core
@@ -105,54 +102,20 @@ class Triangle:
         DataError
             For a missing column, or one that holds no periods, lags or numbers.
         """
-        from forepanel._columns import listed, match_column
-
         frame = loss_frame(data)
-        used: list[str] = []
-
-        def column(name: str, option: str) -> str:
-            used.append(match_column(frame.columns, name, option))
-            return used[-1]
-
-        def key(name: str, option: str) -> Coded:
-            return coded(frame[column(name, option)])
-
-        if dev is None and eval_date is None:
-            dev, eval_date = (n if n in frame.columns else None for n in ("dev_lag", "eval_date"))
-        keys = (
-            with_iso_dates(key(origin, "origin")),
-            None if eval_date is None else with_iso_dates(key(eval_date, "eval_date")),
-            None if dev is None else key(dev, "dev"),
-            key(field, "field")
-            if fields is None and (field in frame.columns or field != "field")
-            else None,
+        basis = Basis(measure, origin_grain, dev_grain, dev_lag_unit, units)
+        core = read_long(
+            frame,
+            basis,
+            origin=origin,
+            dev=dev,
+            eval_date=eval_date,
+            field=field,
+            value=value,
+            fields=fields,
+            segments=segments,
+            exposures=exposures,
         )
-        option = "value" if fields is None else "fields"
-        if not isinstance(fields, Mapping):
-            fields = {name: name for name in as_names(value if fields is None else fields)}
-        values = [(name, amounts(frame, column(at, option))) for name, at in fields.items()]
-        others = [name for name in frame.columns if name not in used]
-        names = others if segments is None else as_names(segments)
-        coded_segments = [key(name, "segments") for name in names]
-        core = _core.make_triangle(
-            coded_segments,
-            *keys,
-            values,
-            None if exposures is None else as_names(exposures),
-            {
-                "measure": measure,
-                "origin_grain": origin_grain,
-                "dev_grain": dev_grain,
-                "dev_lag_unit": dev_lag_unit,
-                "units": units,
-            },
-        )
-        guessed = segments is None and any(frame[name].dtype.is_numeric() for name in others)
-        if guessed and 4 * core.latest_diagonal().n_rows > 3 * core.n_rows:
-            raise DataError(
-                f"taking {listed(others)} for segments leaves most origins with one cell; name "
-                "the columns that tell triangles apart with `segments`"
-            )
         return cls._of(core, frame)
 
     @classmethod
@@ -191,45 +154,10 @@ class Triangle:
         origin_grain, dev_grain, dev_lag_unit, units
             As for `from_long`.
         """
-        from forepanel._columns import match_column
-
-        frame = loss_frame(_with_index(data) if origin is None else data)
-        names = [match_column(frame.columns, name, "segments") for name in as_names(segments)]
-        premium = None if premium is None else match_column(frame.columns, premium, "premium")
-        ages = [name for name in frame.columns if name not in (*names, premium)]
-        origin = match_column(frame.columns, origin or next(iter(ages), ""), "origin")
-        ages = [name for name in ages if name != origin]
-        if not ages or (origin.isdigit() and all(name.isdigit() for name in ages)):
-            raise DataError("a wide table needs a column of origins, then a column for each age")
-        losses = np.stack([amounts(frame, name) for name in ages], axis=1)
-        values = [(field, losses.ravel())]
-        if premium is not None:
-            repeated = np.where(np.isnan(losses), np.nan, amounts(frame, premium)[:, None])
-            values.append(("earned_premium", repeated.ravel()))
-
-        def key(name: str) -> Coded:
-            column = coded(frame[name])
-            return column._replace(codes=np.repeat(column.codes, len(ages)))
-
-        header = Coded(
-            "the header", np.tile(np.arange(len(ages), dtype=np.int64), len(frame)), ages
-        )
-        is_dated = all(re.search(r"\d{4}", name) for name in ages)
-        core = _core.make_triangle(
-            [key(name) for name in names],
-            with_iso_dates(key(origin)),
-            with_iso_dates(header) if is_dated else None,
-            None if is_dated else header,
-            None,
-            values,
-            [name for name, _ in values[1:]],
-            {
-                "measure": measure,
-                "origin_grain": origin_grain,
-                "dev_grain": dev_grain,
-                "dev_lag_unit": dev_lag_unit,
-                "units": units,
-            },
+        frame = loss_frame(with_index(data) if origin is None else data)
+        basis = Basis(measure, origin_grain, dev_grain, dev_lag_unit, units)
+        core = read_wide(
+            frame, basis, origin=origin, field=field, premium=premium, segments=segments
         )
         return cls._of(core, frame)
 
@@ -241,6 +169,38 @@ class Triangle:
             for name, dtype in dtypes.items()
         }
         return cls(core, cast("Backend", frame.implementation.value), types)
+
+    @property
+    def _labels(self) -> Labels:
+        """For the held-out cells and their board."""
+        time_type = "Datetime" if self._backend == "pandas" else "Date"
+        return Labels(self._backend, None, "eval_date", "value", time_type=time_type)
+
+    @property
+    def _integer_segments(self) -> frozenset[str]:
+        return frozenset(name for name, type_ in self._segment_types.items() if "Int" in type_)
+
+    def _labelled(self, saved: _core.Saved) -> _core.Saved:
+        saved.labels = {"backend": self._backend, "segment_types": self._segment_types}
+        return saved
+
+    @classmethod
+    def _unlabelled(cls, core: _core.Triangle, saved: _core.Saved) -> Triangle:
+        """The reverse of `_labelled`. A C++ program saves no labels."""
+        types = dict.fromkeys(core.schema, "String")
+        labels = saved.labels or {"backend": "polars", "segment_types": types}
+        backend, types = labels.get("backend"), labels.get("segment_types", {})
+        is_intact = backend in get_args(Backend) and isinstance(types, dict)
+        if not (is_intact and list(types) == core.schema and are_of_types(core.segments, types)):
+            raise SavedStateError("the saved column names are damaged")
+        return cls(core, cast("Backend", backend), types)
+
+    def _to_saved(self) -> _core.Saved:
+        return self._labelled(self._core.save())
+
+    @classmethod
+    def _from_saved(cls, saved: _core.Saved) -> Triangle:
+        return cls._unlabelled(_core.Triangle.load(saved), saved)
 
     def _with(self, core: _core.Triangle) -> Triangle:
         return Triangle(core, self._backend, self._segment_types)
@@ -287,13 +247,8 @@ class Triangle:
     def cohorts(self) -> list[dict[str, Any]]:
         """The segments of each cohort, as `filter` takes them."""
         types = self._segment_types
-
-        def native(name: str, text: str) -> Any:
-            read = int if "Int" in types[name] else float if "Float" in types[name] else str
-            return read(text) if text else None
-
         return [
-            {name: native(name, text) for name, text in zip(types, values, strict=True)}
+            {name: native(text, types[name]) for name, text in zip(types, values, strict=True)}
             for values in self._core.segments
         ]
 
@@ -314,18 +269,13 @@ class Triangle:
 
     def filter(self, where: Mapping[str, Any] | None = None, /, **segments: Any) -> Triangle:
         """Keep the cohorts whose segments have these values, or one of a list of values."""
-        wanted = {
-            name: list(value) if np.ndim(value) or isinstance(value, set) else [value]
-            for name, value in {**(where or {}), **segments}.items()
-        }
-        if unknown := [name for name in wanted if name not in self._segment_types]:
-            raise OptionError(f"{unknown[0]!r} is no segment; the segments are {self.segments}")
-        spelled = {name: set(map(str, values)) for name, values in wanted.items()}
-        kept = [
-            position
-            for position, cohort in enumerate(self.cohorts)
-            if all(cohort[n] in wanted[n] or str(cohort[n]) in spelled[n] for n in wanted)
-        ]
+        wanted = {**(where or {}), **segments}
+        kept = self._core.find_cohorts(
+            {
+                name: spellings(values, self._segment_types.get(name, "String"))
+                for name, values in wanted.items()
+            }
+        )
         if not kept:
             raise DataError(f"no cohort has {wanted}; the first one is {self.cohorts[0]}")
         return self._with(self._core.select_cohorts(kept))
@@ -408,14 +358,3 @@ class Triangle:
             f"{len(self.dev_lags)} lags ({self.dev_grain})"
             f"{f', valued to {dates[-1]}' if dates else ''}>"
         )
-
-
-def _with_index(data: Any) -> Any:
-    """Name the index of a pandas table that keeps its origins there, so that it is a column."""
-    if not type(data).__module__.startswith("pandas") or data.index.names != [None]:
-        return data
-    # After rows have been filtered, an index holds row numbers and the origins have a header.
-    has_origin_column = len(data.columns) and not re.search(r"\d", str(data.columns[0]))
-    if data.index.dtype.kind == "i" and (0 in data.index or has_origin_column):
-        return data
-    return data.rename_axis("origin_period")

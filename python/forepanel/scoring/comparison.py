@@ -45,7 +45,6 @@ class Entry:
     model: str
     arrays: ModelArrays
     observed: Floats
-    cells: HoldoutCells
 
 
 class Comparison:
@@ -130,7 +129,7 @@ def compare(
     given = {"id_col": id_col, "time_col": time_col, "target_col": target_col}
     with _blaming("the history"):
         history = _read_history(history, given, options)
-    entries = []
+    entries: list[tuple[Entry, HoldoutCells]] = []
     for name, table in _named(tables).items():
         with _blaming(name):
             frame = as_frame(table)
@@ -138,15 +137,15 @@ def compare(
             layout = find_layout(frame.columns, given | {"cutoff_col": cutoff_col}, texts)
             outcomes, found = split_table(frame, layout)
             cells, observed = _cells_of(outcomes, layout.ids, history), _numbers(outcomes, "y")
-            entries += [Entry(model, arrays, observed, cells) for model, arrays in found.items()]
+            entries += [(Entry(model, arrays, observed), cells) for model, arrays in found.items()]
 
-    known = list(dict.fromkeys(entry.model for entry in entries))
+    known = list(dict.fromkeys(entry.model for entry, _ in entries))
     chosen = [models] if isinstance(models, str) else list(models) or known
     if unknown := [name for name in chosen if name not in known]:
         raise OptionError(f"`models` names {listed(unknown)}; the tables have {listed(known)}")
-    entries = [entry for entry in entries if entry.model in chosen]
+    entries = [(entry, cells) for entry, cells in entries if entry.model in chosen]
     try:
-        return Comparison(align_panel(_scored(entries)), entries)
+        return Comparison(align_panel(_scored(entries)), [entry for entry, _ in entries])
     except (AlignmentError, DataError) as error:
         # The core's way out is an argument of `CohortForecast`, which a table does not have.
         cause, _, way_out = str(error).rpartition("; ")
@@ -215,32 +214,34 @@ def _cells_of(
     return cells
 
 
-def _scored(entries: Sequence[Entry]) -> Iterator[CohortForecast]:
+def _scored(entries: Sequence[tuple[Entry, HoldoutCells]]) -> Iterator[CohortForecast]:
     """Score all models with the same options, so that they can meet."""
-    level_sets = {tuple(sorted(entry.arrays.lower)) for entry in entries} - {()}
-    counts = {len(entry.arrays.draws) for entry in entries if entry.arrays.draws is not None}
+    level_sets = {tuple(sorted(entry.arrays.lower)) for entry, _ in entries} - {()}
+    counts = {len(entry.arrays.draws) for entry, _ in entries if entry.arrays.draws is not None}
     shared: dict[str, Any] = {
         "scores": [*_SCORES, "wis"] if len(level_sets) <= 1 else _SCORES,
         "fair": len(counts) > 1,
     }
     coverages = sorted({level for levels in level_sets for level in levels})
-    for entry in entries:
+    for entry, cells in entries:
         arrays = entry.arrays
         if arrays.draws is not None:
             is_drawn = _present([arrays.draws[0]])
             yield CohortForecast(
                 entry.model,
-                entry.cells,
+                cells,
                 draws=arrays.draws,
                 where=is_drawn,
                 coverages=coverages,
                 **shared,
             )
         else:
-            yield from _scored_columns(entry, shared)
+            yield from _scored_columns(entry, cells, shared)
 
 
-def _scored_columns(entry: Entry, shared: dict[str, Any]) -> Iterator[CohortForecast]:
+def _scored_columns(
+    entry: Entry, cells: HoldoutCells, shared: dict[str, Any]
+) -> Iterator[CohortForecast]:
     """A row that lacks a bound keeps its point forecast, as a part of its own."""
     arrays = entry.arrays
     points = {"mean": arrays.mean, "median": arrays.median}
@@ -249,13 +250,11 @@ def _scored_columns(entry: Entry, shared: dict[str, Any]) -> Iterator[CohortFore
     intervals = {level: (lower, arrays.upper[level]) for level, lower in arrays.lower.items()}
     is_whole = _present(columns + bounds)
     given: dict[str, Any] = points | shared
-    yield CohortForecast(
-        entry.model, entry.cells, intervals=intervals or None, where=is_whole, **given
-    )
-    if columns and (is_bare := _present(columns) & ~is_whole).any():
+    yield CohortForecast(entry.model, cells, intervals=intervals or None, where=is_whole, **given)
+    if columns and bounds and (is_bare := _present(columns) & ~is_whole).any():
         yield CohortForecast(
             entry.model,
-            entry.cells,
+            cells,
             where=is_bare,
             coverages=sorted(intervals),
             intervals_absence=Absence("not_offered", "the bounds are empty"),

@@ -12,7 +12,8 @@ import numpy as np
 
 from forepanel import _core
 from forepanel._labels import CoreTable, Labels
-from forepanel.errors import OptionError
+from forepanel._saving import Saveable
+from forepanel.errors import OptionError, SavedStateError
 from forepanel.scoring.forecast import CohortForecast
 
 SCORE_DIRECTION: Mapping[str, str] = MappingProxyType(_core.score_directions())
@@ -20,11 +21,14 @@ SCORE_DIRECTION: Mapping[str, str] = MappingProxyType(_core.score_directions())
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ForecastPanel:
+class ForecastPanel(Saveable):
     """Models on identical cells, separately for each score. `align_panel` makes one.
 
-    Its tables are built on first use, in the kind of frame that the cells came from.
+    Its tables are built on first use, in the kind of frame that the cells came from. Saving or
+    pickling keeps the scores, but not the forecasts that ``keep=True`` holds.
     """
+
+    _saved_kind = "forecast panel"
 
     _core: _core.ForecastPanel
     _labels: Labels
@@ -114,6 +118,22 @@ class ForecastPanel:
         """Each cell that a member offered but a score lost: ``reason`` and ``missing_from``."""
         return self._frame(self._core.dropped())
 
+    def _to_saved(self) -> _core.Saved:
+        saved = self._core.save()
+        saved.labels = {
+            "columns": self._labels.to_saved(),
+            "integers": sorted(self._integer_segments),
+        }
+        return saved
+
+    @classmethod
+    def _from_saved(cls, saved: _core.Saved) -> ForecastPanel:
+        core, labels = _core.ForecastPanel.load(saved), saved.labels or {}
+        integers = labels.get("integers", [])
+        if not isinstance(integers, list) or any(n not in core.holdout.segments for n in integers):
+            raise SavedStateError("the saved column names are damaged")
+        return cls(core, Labels.from_saved(labels.get("columns")), frozenset(integers))
+
     def _frame(self, table: CoreTable) -> Any:
         if self._core.holdout.is_triangle:
             typed = [
@@ -149,10 +169,7 @@ def align_panel(forecasts: Iterable[CohortForecast], *, units: str | None = None
         If the forecasts cannot be compared; `forepanel.errors` has a subclass for each cause. Its
         ``details`` hold the ``reason``, a ``count`` of offenders and the ``first`` of them.
     """
-    given = list(forecasts)
-    for item in given:
-        if not isinstance(item, CohortForecast):
-            raise OptionError(f"`forecasts` must hold CohortForecast; got {type(item).__name__}")
+    given = _as_forecasts(forecasts, "forecasts")
     panel = _core.align_panel([forecast._core for forecast in given], units or "")
     kept = tuple((item._core, item._kept) for item in given if item._kept is not None)
     return ForecastPanel(panel, *_shared_labels(given), kept)
@@ -170,9 +187,22 @@ def leaderboard(panel: ForecastPanel) -> Any:
         ``n_draws_sample_min``, ``n_cells_zero_density``, ``min_ess_kish`` and
         ``n_draws_density_min``. A missing score is null.
     """
+    table = _core_of(panel).leaderboard()
+    return panel._frame(table)
+
+
+def _core_of(panel: ForecastPanel) -> _core.ForecastPanel:
     if not isinstance(panel, ForecastPanel):
         raise OptionError(f"expected the result of align_panel; got {type(panel).__name__}")
-    return panel._frame(panel._core.leaderboard())
+    return panel._core
+
+
+def _as_forecasts(forecasts: Iterable[CohortForecast], name: str) -> list[CohortForecast]:
+    given = list(forecasts)
+    for item in given:
+        if not isinstance(item, CohortForecast):
+            raise OptionError(f"`{name}` must hold CohortForecast; got {type(item).__name__}")
+    return given
 
 
 def _shared_labels(forecasts: Iterable[CohortForecast]) -> tuple[Labels, frozenset[str]]:

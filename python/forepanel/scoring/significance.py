@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from forepanel import _core
 from forepanel._options import with_options
-from forepanel.errors import OptionError
-from forepanel.scoring.panel import ForecastPanel
+from forepanel.scoring.panel import ForecastPanel, _core_of
 
 if TYPE_CHECKING:
     from forepanel._option_types import ConfidenceSetOptions, PairedTestOptions
@@ -59,12 +58,6 @@ def model_confidence_set(
     """
     table = _core.model_confidence_set(_core_of(panel), score, _with_text_groups(options))
     return panel._frame(table)
-
-
-def _core_of(panel: ForecastPanel) -> _core.ForecastPanel:
-    if not isinstance(panel, ForecastPanel):
-        raise OptionError(f"expected the result of align_panel; got {type(panel).__name__}")
-    return panel._core
 
 
 def _with_text_groups(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,9 +11,8 @@ import numpy as np
 
 from forepanel import _core
 from forepanel._options import with_options
-from forepanel.errors import OptionError
 from forepanel.scoring.forecast import CohortForecast
-from forepanel.scoring.panel import ForecastPanel, _shared_labels
+from forepanel.scoring.panel import ForecastPanel, _as_forecasts, _core_of, _shared_labels
 
 if TYPE_CHECKING:
     from forepanel._option_types import StackOptions
@@ -63,14 +62,9 @@ def stack(
         For fewer than two members; for members, a task, segments or a measure that differ between
         the two sides; or if the weights would see an outcome after the evaluation's first cutoff.
     """
-    if not isinstance(weights_panel, ForecastPanel):
-        raise OptionError(f"expected the result of align_panel; got {type(weights_panel).__name__}")
-    given = list(evaluation)
-    for item in given:
-        if not isinstance(item, CohortForecast):
-            raise OptionError(f"`evaluation` must hold CohortForecast; got {type(item).__name__}")
+    given = _as_forecasts(evaluation, "evaluation")
     members, weights, n_cells, n_floored, name, scored, holdout = _core.stack(
-        weights_panel._core,
+        _core_of(weights_panel),
         weights_panel._kept,
         [(item._core, item._kept) for item in given],
         dict(options),
