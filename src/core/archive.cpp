@@ -34,6 +34,17 @@ void Writer::write(const Value& value) {
       value.variant());
 }
 
+std::size_t Writer::open_member(const char* name) {
+  write(std::string(name));
+  write(std::uint64_t{0});
+  return bytes_.size();
+}
+
+void Writer::close_member(std::size_t start) {
+  const std::uint64_t size = bytes_.size() - start;
+  std::memcpy(bytes_.data() + start - sizeof size, &size, sizeof size);
+}
+
 void Reader::read(bool& flag) { flag = read<std::uint8_t>() != 0; }
 
 void Reader::read(std::string& text) { text = read_view(); }

@@ -26,18 +26,37 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
+/// Windows names its files in UTF-16; a narrow name would lose what its code page lacks.
+File open_file(const std::filesystem::path& path, std::string_view mode) {
+  const std::filesystem::path::string_type native_mode(mode.begin(), mode.end());
+#ifdef _WIN32
+  return File(_wfopen(path.c_str(), native_mode.c_str()));
+#else
+  return File(std::fopen(path.c_str(), native_mode.c_str()));
+#endif
+}
+
 [[noreturn]] void fail_on(std::string_view action, const std::filesystem::path& path,
                           std::error_code cause) {
-  Error error(ErrorCode::io, concat("cannot ", action, " ", path.string(), ": ", cause.message()));
+  const std::u8string name = path.u8string();
+  Error error(ErrorCode::io, concat("cannot ", action, " ", std::string(name.begin(), name.end()),
+                                    ": ", cause.message()));
   error.details = {{"errno", cause.value()}};
   throw std::move(error);
 }
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
-std::error_code write_to_disk(const std::filesystem::path& path, std::string_view bytes) {
-  const File file(std::fopen(path.string().c_str(), "wbx"));
-  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
+/// Writes a new file that is to take the place of `old`, and so is no more open to others.
+std::error_code write_to_disk(const std::filesystem::path& path, std::string_view bytes,
+                              const std::filesystem::path& old) {
+  const File file = open_file(path, "wbx");
+  if (!file) return last_error();
+  std::error_code ignored;  // Some file systems have no permissions.
+  if (const auto before = std::filesystem::status(old, ignored); is_regular_file(before)) {
+    std::filesystem::permissions(path, before.permissions(), ignored);
+  }
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
       std::fflush(file.get()) != 0) {
     return last_error();
   }
@@ -52,36 +71,16 @@ std::error_code write_to_disk(const std::filesystem::path& path, std::string_vie
 }  // namespace
 
 std::string Saved::to_bytes() const {
-  // The layout of `Writer::write(*this)`, without its copies of the series blocks.
-  Writer head;
-  head.write(format_version);
-  head.write(std::uint64_t{4});
-  const auto add_member = [&](const std::string& name, const auto& member) {
-    Writer own;
-    own.write(member);
-    head.write(name);
-    head.write(own.bytes());
-  };
-  add_member("kind", kind);
-  add_member("global", global);
-  add_member("labels", labels);
-  std::uint64_t size = sizeof(std::uint64_t);
+  constexpr std::size_t room_for_labels = std::size_t{1} << 16U;
+  std::size_t size = global.size() + room_for_labels;
   for (const std::string& block : series) size += sizeof(std::uint64_t) + block.size();
-  head.write(std::string("series"));
-  head.write(size);
-
-  std::string bytes = concat(magic, head.bytes());
-  bytes.reserve(bytes.size() + size + sizeof(std::uint64_t));
-  const auto add_number = [&](std::uint64_t number) {
-    bytes.append(reinterpret_cast<const char*>(&number), sizeof(number));
-  };
-  add_number(series.size());
-  for (const std::string& block : series) {
-    add_number(block.size());
-    bytes += block;
-  }
-  add_number(stable_hash(std::string_view(bytes).substr(magic.size())));
-  return bytes;
+  Writer writer;
+  writer.reserve(size);
+  for (const char byte : magic) writer.write(byte);
+  writer.write(format_version);
+  writer.write(*this);
+  writer.write(stable_hash(std::string_view(writer.bytes()).substr(magic.size())));
+  return writer.take();
 }
 
 Saved Saved::from_bytes(std::string_view bytes) {
@@ -112,7 +111,7 @@ void Saved::expect(std::string_view expected_kind) const {
 void write_atomically(const std::filesystem::path& path, std::string_view bytes) {
   std::filesystem::path draft = path;
   draft += concat(".", std::random_device()(), ".tmp");
-  std::error_code cause = write_to_disk(draft, bytes);
+  std::error_code cause = write_to_disk(draft, bytes, path);
   if (!cause) std::filesystem::rename(draft, path, cause);
   if (!cause) return;
   std::error_code ignored;
@@ -125,7 +124,7 @@ std::string read_bytes(const std::filesystem::path& path) {
   const auto size = static_cast<std::size_t>(std::filesystem::file_size(path, cause));
   if (cause) fail_on("read", path, cause);
   std::string bytes(size, '\0');
-  const File file(std::fopen(path.string().c_str(), "rb"));
+  const File file = open_file(path, "rb");
   if (!file || std::fread(bytes.data(), 1, size, file.get()) != size) {
     fail_on("read", path, last_error());
   }

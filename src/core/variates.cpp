@@ -3,12 +3,11 @@
 #include <boost/random/poisson_distribution.hpp>
 #include <cmath>
 #include <cstdint>
-#include <limits>
+
+#include "forepanel/core/array.hpp"
 
 namespace forepanel {
 namespace {
-
-constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
 /// Marsaglia and Tsang (2000), for a shape of at least 1. It needs no tangent, unlike Boost's.
 double cubed_normal(Random& random, double shape) {
@@ -29,7 +28,7 @@ double cubed_normal(Random& random, double shape) {
 
 double draw_gamma(Random& random, double shape) {
   if (shape == 0) return 0;
-  if (std::isnan(shape) || shape < 0) return undefined;
+  if (std::isnan(shape) || shape < 0) return not_a_number;
   if (shape > 1e32) return shape;  // The spread is below the rounding error.
   if (shape >= 1) return cubed_normal(random, shape);
   const double larger = cubed_normal(random, shape + 1);
@@ -38,7 +37,7 @@ double draw_gamma(Random& random, double shape) {
 
 double draw_poisson(Random& random, double mean) {
   if (mean == 0) return 0;
-  if (std::isnan(mean) || mean < 0) return undefined;
+  if (std::isnan(mean) || mean < 0) return not_a_number;
   if (mean > 1e32) return mean;
   // Here the rejection test would lose its digits, and the skewness is under 1e-5.
   if (mean > 1e10) return std::round(mean + std::sqrt(mean) * random.normal());

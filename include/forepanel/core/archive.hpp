@@ -38,6 +38,7 @@ class Writer {
  public:
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
   [[nodiscard]] std::string take() { return std::move(bytes_); }
+  void reserve(std::size_t size) { bytes_.reserve(size); }
 
   void write(const std::string& text);
   void write(const Value& value);
@@ -99,21 +100,27 @@ class Writer {
       bytes_.append(reinterpret_cast<const char*>(items.data()), items.size_bytes());
     } else if constexpr (Record<T>) {
       // Member by member, so that a million records name their members once.
-      std::vector<std::pair<std::string, Writer>> members;
-      T::fields(items[0], [&](const char* name, auto&) { members.emplace_back(name, Writer()); });
-      for (const T& item : items) {
-        auto member = members.begin();
-        T::fields(item, [&](const char*, const auto& field) { (member++)->second.write(field); });
-      }
-      write(static_cast<std::uint64_t>(members.size()));
-      for (const auto& [name, member] : members) {
-        write(name);
-        write(member.bytes());
+      std::vector<const char*> names;
+      T::fields(items[0], [&](const char* name, auto&) { names.push_back(name); });
+      write(static_cast<std::uint64_t>(names.size()));
+      for (std::size_t member = 0; member < names.size(); ++member) {
+        const std::size_t start = open_member(names[member]);
+        for (const T& item : items) {
+          std::size_t k = 0;
+          T::fields(item, [&](const char*, const auto& field) {
+            if (k++ == member) write(field);
+          });
+        }
+        close_member(start);
       }
     } else {
       for (const T& item : items) write(item);
     }
   }
+
+  /// A member is its name and its bytes, as two strings. The second's size is filled in last.
+  std::size_t open_member(const char* name);
+  void close_member(std::size_t start);
 
   std::string bytes_;
 };
