@@ -17,6 +17,15 @@ std::string format_number(double value) {
   return {buffer.data(), result.ptr};
 }
 
+namespace detail {
+
+void append_text(std::string& text, std::string_view part) { text += part; }
+void append_number(std::string& text, double part) { text += format_number(part); }
+void append_number(std::string& text, std::int64_t part) { text += std::to_string(part); }
+void append_number(std::string& text, std::uint64_t part) { text += std::to_string(part); }
+
+}  // namespace detail
+
 std::string list_items(std::span<const std::string> items, std::size_t most) {
   const std::size_t shown = std::min(items.size(), most);
   std::string text;

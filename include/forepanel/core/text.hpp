@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,20 +12,36 @@ namespace forepanel {
 /// The shortest text that reads back as the same number, whatever the locale.
 [[nodiscard]] std::string format_number(double value);
 
+namespace detail {
+
+// Out of line, since every message in the library would otherwise compile its own copy.
+void append_text(std::string& text, std::string_view part);
+void append_number(std::string& text, double part);
+void append_number(std::string& text, std::int64_t part);
+void append_number(std::string& text, std::uint64_t part);
+
+template <class Part>
+void append(std::string& text, const Part& part) {
+  if constexpr (std::is_same_v<Part, char>) {
+    append_text(text, {&part, 1});
+  } else if constexpr (std::is_floating_point_v<Part>) {
+    append_number(text, static_cast<double>(part));
+  } else if constexpr (std::is_signed_v<Part>) {
+    append_number(text, static_cast<std::int64_t>(part));
+  } else if constexpr (std::is_unsigned_v<Part>) {
+    append_number(text, static_cast<std::uint64_t>(part));
+  } else {
+    append_text(text, part);
+  }
+}
+
+}  // namespace detail
+
 /// Joins text and numbers; stands in for `std::format`, which GCC 12 lacks.
 template <class... Parts>
 [[nodiscard]] std::string concat(const Parts&... parts) {
   std::string text;
-  const auto append = [&text]<class Part>(const Part& part) {
-    if constexpr (std::is_floating_point_v<Part>) {
-      text += format_number(part);
-    } else if constexpr (std::is_integral_v<Part> && !std::is_same_v<Part, char>) {
-      text += std::to_string(part);
-    } else {
-      text += part;
-    }
-  };
-  (append(parts), ...);
+  (detail::append(text, parts), ...);
   return text;
 }
 
