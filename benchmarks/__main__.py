@@ -46,7 +46,8 @@ def main() -> None:
             results = runner.run(
                 benchmark, arguments.case, peers=not arguments.no_peers, changes=dict(arguments.set)
             )
-            print(f"{benchmark.summary}\n\n{report.markdown(results)}\n", flush=True)
+            table = (benchmark.table or report.markdown)(results)
+            print(f"{benchmark.summary}\n\n{table}\n", flush=True)
     except BenchmarkError as error:
         sys.exit(f"error: {error}")
 

@@ -19,6 +19,7 @@ some contestants. The first contestant is the one that the others are compared w
     def theirs(data: str, n_jobs: int) -> Trial: ...
 
 Every environment imports the module, so a contestant imports its own library inside its function.
+A function ``table(results)`` in the module replaces the usual layout.
 """
 
 import itertools
@@ -49,20 +50,27 @@ class Trial:
 @dataclass(frozen=True)
 class Contestant:
     name: str
-    prepare: Callable[..., Trial | None]
+    prepare: Callable[..., Any]
     peer: str | None
     settings: Sequence[Arguments]
+    enters: Callable[..., bool]
 
 
 def contestant(
-    name: str, *, peer: str | None = None, settings: Sequence[Arguments] = ({},)
-) -> Callable[[Callable[..., Trial | None]], Contestant]:
+    name: str,
+    *,
+    peer: str | None = None,
+    settings: Sequence[Arguments] = ({},),
+    enters: Callable[..., bool] = lambda **case: True,
+) -> Callable[[Callable[..., Any]], Contestant]:
     """Enter a function that takes a case as keywords and returns a trial, or None to sit out.
 
     It runs in the environment of ``peer`` (a key of ``peers.REQUIREMENTS``), else in this one.
-    Each of ``settings`` holds further keywords to try; the table shows the fastest.
+    Each of ``settings`` holds further keywords to try; the table shows the fastest. No process
+    starts for a case that ``enters`` turns down. A program that times itself gives its
+    ``Measurement`` in place of a trial.
     """
-    return lambda prepare: Contestant(name, prepare, peer, settings)
+    return lambda prepare: Contestant(name, prepare, peer, settings, enters)
 
 
 def grid(**values: Sequence[Any]) -> list[Arguments]:

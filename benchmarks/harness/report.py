@@ -12,7 +12,7 @@ def markdown(results: Sequence[Result]) -> str:
     labels = [*dict.fromkeys(key for result in results for key in result.case), "contestant"]
     scores = list(dict.fromkeys(key for result in results for key in result.measured.scores))
     figures = ["wall", "CPU", "peak memory", *scores, "wall ratio", "CPU ratio"]
-    rows = [[*labels, *figures], ["---"] * len(labels) + ["---:"] * len(figures)]
+    rows = []
     for result in results:
         measured = result.measured
         first = next(other for other in results if other.case == result.case).measured
@@ -21,31 +21,44 @@ def markdown(results: Sequence[Result]) -> str:
             [
                 *(str(result.case.get(key, "")) for key in labels[:-1]),
                 _contestant(result),
-                _duration(measured.wall),
-                _duration(measured.cpu),
+                duration(measured.wall),
+                duration(measured.cpu),
                 f"{measured.peak_bytes / 1e6:,.0f} MB",
                 *(_score(measured.scores.get(key, "")) for key in scores),
-                *("" if measured is first else f"{_rounded(ratio)}x" for ratio in ratios),
+                *("" if measured is first else f"{rounded(ratio)}x" for ratio in ratios),
             ]
         )
-    versions = ", ".join(dict.fromkeys(result.measured.version for result in results))
-    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return table_of(labels, figures, rows, results)
+
+
+def table_of(
+    labels: Sequence[str],
+    figures: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    results: Sequence[Result],
+) -> str:
+    """Columns of labels and of figures, then the versions behind ``results``."""
+    head = [[*labels, *figures], ["---"] * len(labels) + ["---:"] * len(figures)]
+    table = "\n".join(f"| {' | '.join(row)} |" for row in [*head, *rows])
+    versions = ", ".join(filter(None, dict.fromkeys(result.measured.version for result in results)))
     return f"{table}\n\n{versions}; Python {platform.python_version()}; {os.cpu_count()} cores."
 
 
 def _contestant(result: Result) -> str:
     remarks = [f"{key}={value}" for key, value in result.setting.items()]
     if result.measured.share != 1:
-        remarks.append(f"scaled from {_rounded(100 * result.measured.share)}%")
+        remarks.append(f"scaled from {rounded(100 * result.measured.share)}%")
     return f"{result.contestant} ({', '.join(remarks)})" if remarks else result.contestant
 
 
-def _rounded(number: float) -> str:
+def rounded(number: float) -> str:
     return f"{number:,.{0 if number >= 100 else 1 if number >= 10 else 2}f}"
 
 
-def _duration(seconds: float) -> str:
-    return f"{_rounded(seconds)} s" if seconds >= 1 else f"{_rounded(1000 * seconds)} ms"
+def duration(seconds: float) -> str:
+    if seconds < 1e-3:
+        return f"{rounded(1e6 * seconds)} µs"
+    return f"{rounded(seconds)} s" if seconds >= 1 else f"{rounded(1000 * seconds)} ms"
 
 
 def _score(value: float | str) -> str:

@@ -6,7 +6,7 @@ import pkgutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +21,7 @@ class Benchmark:
     summary: str
     cases: Sequence[Arguments]
     contestants: Sequence[Contestant]
+    table: Callable[..., str] | None
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ def load(name: str) -> Benchmark:
         summary=(module.__doc__ or "").partition("\n")[0],
         cases=getattr(module, "CASES", [{}]),
         contestants=[item for item in vars(module).values() if isinstance(item, Contestant)],
+        table=getattr(module, "table", None),
     )
 
 
@@ -75,7 +77,7 @@ def run(
     results = []
     for case in ({**case, **(changes or {})} for case in cases):
         for entrant in benchmark.contestants:
-            if entrant.peer and not peers:
+            if (entrant.peer and not peers) or not entrant.enters(**case):
                 continue
             tried = [
                 Result(case, entrant.name, setting, measured)

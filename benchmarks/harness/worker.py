@@ -66,7 +66,8 @@ def main(benchmark: str, name: str, arguments: str, answer: str) -> None:
         trial = entrant.prepare(**json.loads(arguments))
     except BenchmarkError as error:
         sys.exit(str(error))
-    fields = asdict(measure(trial, entrant.peer or "forepanel")) if trial else None
+    measured = measure(trial, entrant.peer or "forepanel") if isinstance(trial, Trial) else trial
+    fields = asdict(measured) if measured else None
     Path(answer).write_text(json.dumps(fields, default=lambda number: number.item()))
 
 

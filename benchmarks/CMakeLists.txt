@@ -1,0 +1,3 @@
+add_executable(forepanel_features EXCLUDE_FROM_ALL _features/main.cpp _features/in_cpp.cpp)
+target_link_libraries(forepanel_features PRIVATE forepanel)
+forepanel_warnings(forepanel_features)
