@@ -1,6 +1,8 @@
 #include "support.hpp"
 
 #include <array>
+#include <chrono>
+#include <thread>
 #include <variant>
 
 namespace forepanel::bindings {
@@ -30,15 +32,40 @@ Value to_value(nb::handle object, int depth) {
   return list;
 }
 
+/// Calls `take_gil`. If Python is shutting down, versions before 3.14 end a daemon thread there by
+/// unwinding its stack, which aborts the process at the first destructor or `catch (...)`. The
+/// thread sleeps instead until the process exits, as it does in later versions.
+template <class TakeGil>
+NB_NOINLINE void sleep_if_ended(const TakeGil& take_gil) {
+  struct Guard {
+    bool is_unwinding = true;
+    ~Guard() {
+      while (is_unwinding) std::this_thread::sleep_for(std::chrono::hours(1));  // NOLINT
+    }
+  } guard;
+  take_gil();
+  guard.is_unwinding = false;
+}
+
 bool is_interrupted() {
-  const nb::gil_scoped_acquire acquire;
+  const InPython gil;
   // The pending KeyboardInterrupt stays set until the call has unwound.
   return PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0;
 }
 
 }  // namespace
 
-Work::Work() : monitor_(is_interrupted) {}
+Work::Work() : monitor_(is_interrupted), thread_(PyEval_SaveThread()) {}
+
+Work::~Work() {
+  sleep_if_ended([this] { PyEval_RestoreThread(thread_); });
+}
+
+InPython::InPython() {
+  sleep_if_ended([this] { before_ = PyGILState_Ensure(); });
+}
+
+InPython::~InPython() { PyGILState_Release(before_); }
 
 Value to_value(nb::handle object) { return to_value(object, 0); }
 

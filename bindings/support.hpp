@@ -83,10 +83,25 @@ Value::Map to_options(const nb::dict& options);
 class Work {
  public:
   Work();
+  Work(const Work&) = delete;
+  Work& operator=(const Work&) = delete;
+  ~Work();
 
  private:
   Monitor monitor_;
-  nb::gil_scoped_release release_;
+  PyThreadState* thread_;
+};
+
+/// Holds the GIL within `Work`, to call back into Python.
+class InPython {
+ public:
+  InPython();
+  InPython(const InPython&) = delete;
+  InPython& operator=(const InPython&) = delete;
+  ~InPython();
+
+ private:
+  PyGILState_STATE before_{};
 };
 
 template <class Task>
