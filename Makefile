@@ -4,6 +4,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 BUILD := build/dev
 RUN := PATH="$(BIN):$$PATH" PYTHONPATH="$(CURDIR)/python"
+CONFIGURE := -G Ninja -DFOREPANEL_PYTHON=ON -DFOREPANEL_TESTS=ON -DPython_EXECUTABLE="$(BIN)/python"
 CXX_SOURCES = $(shell find bindings examples include src tests benchmarks web -name '*.[ch]pp' -o -name '*.cu*')
 NVCC_WHEELS = -DCMAKE_CUDA_COMPILER="$(CURDIR)/.venv/wheels/nvidia/cu13/bin/nvcc" \
   -DCMAKE_LIBRARY_PATH="$(CURDIR)/.venv/wheels/nvidia/cu13/lib"
@@ -14,7 +15,7 @@ PORT ?= 8000
 EMSCRIPTEN := $(if $(shell command -v emcc),,.venv/emscripten/ready)
 RUN_WEB := PATH="$(BIN):$$PATH:$(CURDIR)/.venv/emscripten/bin"
 
-.PHONY: demo test lint format stubs saved fuzz benchmark cuda rocm web site test-web build clean
+.PHONY: demo test test-clang test-address test-thread lint format stubs saved fuzz benchmark cuda rocm web site test-web build clean
 
 demo: build  ## Run the main job on the bundled example; the results go to run/.
 	$(RUN) python -m forepanel forecast examples/routes.csv --horizon 14 --out run
@@ -26,14 +27,26 @@ test: .venv/test .venv/adapters/ready build  ## Run the C++ and Python tests.
 	$(RUN) python -m pytest -q
 	$(RUN) .venv/adapters/bin/python -m pytest -q tests/python/test_adapters.py
 
+# Each makes a build of its own, and takes pytest's arguments: make test-thread PYTEST="-k update"
+test-clang: .venv/test  ## Run the tests with clang and libc++, as on macOS.
+	CXX=$(if $(findstring clang,$(CXX)),$(CXX),clang++) $(RUN) scripts/check_build.sh clang \
+	  -DCMAKE_CXX_FLAGS=-stdlib=libc++ -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON $(CMAKE_FLAGS) -- $(PYTEST)
+
+test-address: .venv/test  ## Run the tests under the address and undefined-behaviour sanitizers.
+	$(RUN) scripts/check_build.sh address -DFOREPANEL_SANITIZE=address,undefined $(CMAKE_FLAGS) -- $(PYTEST)
+
+test-thread: .venv/test  ## Run the tests under the thread sanitizer.
+	$(RUN) scripts/check_build.sh thread -DFOREPANEL_SANITIZE=thread $(CMAKE_FLAGS) -- $(PYTEST)
+
 lint: .venv/lint .venv/test build  ## Check formatting, lint and types.
 	$(RUN) clang-format --dry-run --Werror $(CXX_SOURCES)
 	$(RUN) ruff format --check .
 	$(RUN) ruff check .
 	$(RUN) mypy
 	$(RUN) python scripts/stubs.py --check
-	find bindings examples src tests -name '*.cpp' | $(RUN) xargs -P "$$(getconf _NPROCESSORS_ONLN)" -n 4 \
-	  clang-tidy -p $(BUILD) --quiet --extra-arg=-w --extra-arg=-Wno-error
+	$(RUN) cmake -S . -B build/lint $(CONFIGURE) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON > /dev/null
+	find benchmarks bindings examples src tests -name '*.cpp' | $(RUN) xargs -P "$$(getconf _NPROCESSORS_ONLN)" -n 4 \
+	  clang-tidy -p build/lint --quiet --extra-arg=-w --extra-arg=-Wno-error
 
 format: .venv/lint  ## Reformat all sources.
 	$(RUN) clang-format -i $(CXX_SOURCES)
@@ -48,13 +61,13 @@ saved: .venv/test build  ## Rewrite the stored files of a format version that is
 FIRST ?= 0
 CASES ?= 5000
 fuzz: .venv/test build  ## Load altered saved files under sanitizers: make fuzz FIRST=0 CASES=5000
-	$(RUN) cmake -S . -B build/fuzz -G Ninja -DFOREPANEL_TESTS=ON \
-	  -DFOREPANEL_SANITIZE=address,undefined -DPython_EXECUTABLE="$(BIN)/python" $(CMAKE_FLAGS)
-	$(RUN) cmake --build build/fuzz --target forepanel_fuzz
-	$(RUN) python tests/saved/store.py build/fuzz/seeds
-	build/fuzz/tests/fuzz/forepanel_fuzz $(FIRST) $(CASES) tests/saved/*/*.fpl build/fuzz/seeds/*.fpl
+	$(RUN) cmake -S . -B build/address $(CONFIGURE) -DFOREPANEL_SANITIZE=address,undefined $(CMAKE_FLAGS)
+	$(RUN) cmake --build build/address --target forepanel_fuzz
+	$(RUN) python tests/saved/store.py build/seeds
+	build/address/tests/fuzz/forepanel_fuzz $(FIRST) $(CASES) tests/saved/*/*.fpl build/seeds/*.fpl
 
 benchmark: .venv/test build  ## Run benchmarks beside their peers: make benchmark NAME=baselines
+	$(RUN) cmake --build $(BUILD) --target forepanel_features
 	$(RUN) python -m benchmarks $(NAME)
 
 # Each adds its back end to the build until `make clean`, and tests it if the machine has its GPU.
@@ -82,8 +95,7 @@ clean:
 	rm -rf .venv build python/forepanel/_core.*
 
 $(BUILD)/build.ninja: .venv/base
-	$(RUN) cmake -S . -B $(BUILD) -G Ninja -DFOREPANEL_PYTHON=ON -DFOREPANEL_TESTS=ON \
-	  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DPython_EXECUTABLE="$(BIN)/python" $(CMAKE_FLAGS)
+	$(RUN) cmake -S . -B $(BUILD) $(CONFIGURE) $(CMAKE_FLAGS)
 	touch $@
 
 $(WEB)/build.ninja: .venv/base $(EMSCRIPTEN)

@@ -13,7 +13,7 @@ forepanel_precompile(_core support.hpp)
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION forepanel)
 else()
-  # A development build runs from the source tree.
-  set_target_properties(_core PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/forepanel)
+  set(FOREPANEL_PACKAGE_DIR ${PROJECT_SOURCE_DIR}/python/forepanel CACHE PATH
+      "The copy of the Python package that gets a development build's extension")
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FOREPANEL_PACKAGE_DIR})
 endif()

@@ -1,5 +1,9 @@
 #include "support.hpp"
 
+#ifdef _WIN32
+#include <windows.h>
+#endif
+
 namespace forepanel::bindings {
 
 void bind_core(nb::module_& m);
@@ -29,15 +33,23 @@ void bind_reserve_fits(nb::module_& m);
 
 namespace {
 
+bool suits_processor() {
+#if !defined(FOREPANEL_NEEDS_V3) || !defined(__x86_64__)
+  return true;
+#elif defined(_WIN32)
+  return IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE) != 0;
+#else
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+         __builtin_cpu_supports("bmi2");
+#endif
+}
+
 void require_processor() {
-#if defined(FOREPANEL_NEEDS_V3) && defined(__x86_64__) && defined(__GNUC__)
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-      !__builtin_cpu_supports("bmi2")) {
+  if (!suits_processor()) {
     throw nb::import_error(
         "this build of forepanel needs a processor with AVX2 and FMA; for an older one, install "
         "from source with: pip install . -C cmake.define.FOREPANEL_X86_ARCH=x86-64");
   }
-#endif
 }
 
 }  // namespace

@@ -1,3 +1,7 @@
+if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+  message(FATAL_ERROR "forepanel needs GCC or clang. In Visual Studio, configure with -T ClangCL.")
+endif()
+
 # A finding stops the program. The library's assertions see overruns inside a vector's capacity.
 if(FOREPANEL_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -DNDEBUG -D_GLIBCXX_ASSERTIONS")
@@ -25,17 +29,19 @@ endfunction()
 # No -ffast-math: NaN carries meaning here.
 function(forepanel_speed target)
   target_compile_definitions(${target} PRIVATE EIGEN_DONT_PARALLELIZE)
-  if(NOT MSVC)
-    target_compile_options(${target} PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
-    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT EMSCRIPTEN)
-      target_compile_options(${target} PRIVATE -march=${FOREPANEL_X86_ARCH})
-    endif()
+  set(flags -fno-math-errno -fno-trapping-math -fopenmp-simd)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT EMSCRIPTEN)
+    list(APPEND flags -march=${FOREPANEL_X86_ARCH})
   endif()
+  if(MSVC)
+    list(TRANSFORM flags PREPEND /clang:)
+  endif()
+  target_compile_options(${target} PRIVATE ${flags})
 endfunction()
 
-# Shortens cold builds. Development builds go without, as clang-tidy cannot read GCC's.
+# Shortens cold builds. Left out where tools read the compile commands: clang-tidy cannot read GCC's.
 function(forepanel_precompile target)
-  if(SKBUILD OR EMSCRIPTEN)
+  if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
     target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <cmath> <filesystem> <functional>
       <map> <memory> <mutex> <numeric> <optional> <span> <string> <unordered_map> <variant> <vector>
       ${ARGN})

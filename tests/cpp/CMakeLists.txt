@@ -14,6 +14,7 @@ target_link_libraries(forepanel_tests
   PRIVATE forepanel Eigen3::Eigen Boost::headers GTest::gtest_main)
 forepanel_warnings(forepanel_tests)
 forepanel_speed(forepanel_tests)
+forepanel_precompile(forepanel_tests <gtest/gtest.h>)
 if(NOT MSVC)
   target_compile_options(forepanel_tests PRIVATE -O1)  # Compiles twice as fast as -O3.
 endif()

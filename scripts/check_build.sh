@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Builds a second copy of the project in build/NAME and runs the C++ and Python tests against it.
+# `make sanitize` and `make test-clang` call it with the environment's Python on PATH:
+#   scripts/check_build.sh NAME [CMAKE OPTION...] [-- PYTEST OPTION...]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build=$PWD/build/$1
+shift
+options=()
+while (($#)) && [[ $1 != -- ]]; do options+=("$1"); shift; done
+(($#)) && shift
+
+# The package is copied, so that the development build keeps its own extension.
+package=$build/python/forepanel
+mkdir -p "$package"
+find "$package" -name '*.py' -delete
+tar -C python/forepanel --exclude '_core.*' --exclude __pycache__ -c . | tar -C "$package" -x
+cmake -S . -B "$build" -G Ninja -DFOREPANEL_PYTHON=ON -DFOREPANEL_TESTS=ON \
+  -DFOREPANEL_PACKAGE_DIR="$package" -DPython_EXECUTABLE="$(command -v python)" "${options[@]}"
+cmake --build "$build" --target _core forepanel_tests sanitized_python
+
+# Python and its libraries keep memory until they exit, and their own locks are invisible.
+export UBSAN_OPTIONS=print_stacktrace=1
+export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:ignore_noninstrumented_modules=1
+"$build/tests/cpp/forepanel_tests" --gtest_brief=1
+export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
+
+# Beside the environment's interpreter, it finds the environment's packages.
+python=$(command -v python)-${build##*/}
+cp "$build/tests/sanitized/sanitized_python" "$python"
+PYTHONPATH=$build/python "$python" -m pytest -q --capture=sys \
+  -o "pythonpath=$build/python . tests/python" "$@"
