@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import typer
-
 import forepanel
 from forepanel import reserving
 from forepanel._options import describe
-from forepanel.cli.app import app
+from forepanel.cli.app import COMMANDS, command_named
+from forepanel.cli.parser import arguments_of
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "docs" / "api"
@@ -308,15 +307,14 @@ def python_pages() -> dict[str, list[str]]:
 def commands_page() -> list[str]:
     """Every command's flags, as its ``--help`` gives them."""
     blocks = ["# Commands"]
-    for name, command in vars(typer.main.get_command(app))["commands"].items():
-        rows = []
-        for p in command.params:
-            words = [p.metavar or p.name.upper()] if p.param_type_name == "argument" else []
-            words = words or [" / ".join(p.opts + p.secondary_opts), p.metavar or ""]
-            meaning = prose(p.help or "") + (" Required." if p.required else "")
-            rows.append([f"`{' '.join(words).strip()}`", meaning])
+    for name in COMMANDS:
+        command, rows = command_named(name), []
+        for one in arguments_of(command):
+            negated = [f"--no-{one.flags[0][2:]}"] if one.about.can_be_negated else []
+            words = f"{' / '.join([*one.flags, *negated])} {one.about.metavar}".strip()
+            rows.append([f"`{words}`", prose(one.about.help) + " Required." * one.is_required])
         blocks += [f"## forepanel {name}"]
-        blocks += [f"{summary(command.help)} Topic: {topic_link(COMMAND_PAGES[name])}."]
+        blocks += [f"{summary(inspect.getdoc(command))} Topic: {topic_link(COMMAND_PAGES[name])}."]
         blocks += [table(["Argument or flag", "Meaning"], rows)]
     return blocks
 

@@ -248,3 +248,19 @@ def test_the_process_ends_without_a_word_on_standard_error():
     command = [sys.executable, "-m", "forepanel", "--version"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == (f"forepanel {fp.__version__}\n", "")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("forcast", "invalid choice: 'forcast'"),
+        ("forecast a.csv --out run", "required: --horizon"),
+        ("forecast a.csv --horizon 2 --out run --modls naive", "perhaps --models"),
+        ("forecast a.csv b.csv --horizon 2 --out run", "b.csv is not expected"),
+        ("update run a.csv --layout tall", "invalid choice: 'tall'"),
+    ],
+)
+def test_a_mistyped_command_is_one_message(capsys, words, message):
+    assert main(words.split()) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import forepanel
 from forepanel import _core
 from forepanel.cli import source
@@ -38,9 +36,9 @@ _CAUSES_SHOWN = 6
 def command(
     files: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="FILE...",
-            help="Tables of unique_id, ds, cutoff, y and columns such as Model, Model-lo-90 and "
+        described(
+            "FILE...",
+            "Tables of unique_id, ds, cutoff, y and columns such as Model, Model-lo-90 and "
             "Model-hi-90, or with a row for each draw.",
         ),
     ],
@@ -50,9 +48,7 @@ def command(
         Path | None, described("FILE", "The training data, which scaled scores need.")
     ] = None,
     models: Annotated[str, described("A,B", "The models to compare. Default: all.")] = "",
-    plots: Annotated[
-        bool, typer.Option("--plots", help="Also draw differences.png and pit.png.")
-    ] = False,
+    plots: Annotated[bool, described("", "Also draw differences.png and pit.png.")] = False,
     id_col: source.IdCol = None,
     time_col: source.TimeCol = None,
     cutoff_col: Annotated[str | None, described("NAME", "Column of last training times.")] = None,

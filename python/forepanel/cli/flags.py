@@ -6,9 +6,8 @@ import inspect
 import re
 import shlex
 from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
-
-import typer
 
 from forepanel._options import Option
 
@@ -20,9 +19,27 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def described(metavar: str, description: str) -> Any:
-    """The annotation of a flag that is not one of the core's options."""
-    return typer.Option(metavar=metavar, help=description, show_default=False)
+@dataclass(frozen=True)
+class Described:
+    """What the help says of a command's parameter. A switch has no `metavar`."""
+
+    metavar: str
+    help: str
+    aliases: tuple[str, ...] = ()
+    can_be_negated: bool = False  # Of a switch that is on by default.
+
+
+@dataclass(frozen=True)
+class Context:
+    """How a command was called, for one that has a parameter `context`."""
+
+    names: frozenset[str]  # Of all its other parameters.
+    words: Sequence[str]  # As they were typed, from its name on.
+
+
+def described(metavar: str, description: str, *aliases: str) -> Described:
+    """The annotation of a parameter that is not one of the core's options."""
+    return Described(metavar, description, aliases)
 
 
 def split_list(text: str) -> list[str]:
@@ -53,7 +70,6 @@ def with_flags(options: Sequence[Option]) -> Callable[[Command], Command]:
         names = {*own, *(option["name"] for option in options)}
         parameters += [_parameter(option, names) for option in options if option["name"] not in own]
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {p.name: p.annotation for p in parameters}
         return command
 
     return decorate
@@ -72,10 +88,8 @@ def _parameter(option: Option, names: Container[str]) -> inspect.Parameter:
     text = respell(option["help"], names)
     annotation: Any
     if option["type"] == "bool":
-        switch = flag(option["name"]) + (
-            "/" + flag("no_" + option["name"]) if option["default"] else ""
-        )
-        annotation = Annotated[bool | None, typer.Option(switch, help=text, show_default=False)]
+        about = Described("", text, can_be_negated=bool(option["default"]))
+        annotation = Annotated[bool | None, about]
     else:
         default = option["default"]
         default = None if default == {} or option["required"] else default
@@ -84,8 +98,7 @@ def _parameter(option: Option, names: Container[str]) -> inspect.Parameter:
         )
         if shown and "Default" not in text:
             text += f" Default: {shown}."
-        info = typer.Option(flag(option["name"]), help=text, metavar=_metavar(option))
-        annotation = Annotated[str | None, info]
+        annotation = Annotated[str | None, Described(_metavar(option), text)]
     return inspect.Parameter(
         option["name"], inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

@@ -5,13 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import forepanel
 from forepanel import _core
 from forepanel.cli import source
 from forepanel.cli.board import show_board
-from forepanel.cli.flags import described, given_options, split_list, with_flags
+from forepanel.cli.flags import Context, described, given_options, split_list, with_flags
 from forepanel.cli.folder import OutputFolder
 from forepanel.cli.run_files import run_files, sample_of, show_outcome, write_run
 from forepanel.cli.tables import Format
@@ -28,8 +26,8 @@ _OPTIONS = _core.run_options()
 
 @with_flags(_OPTIONS)
 def command(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help=source.FILE_HELP)],
+    context: Context,
+    file: Annotated[Path, described("FILE", source.FILE_HELP)],
     *,
     horizon: Annotated[str, described("N", "Steps to forecast.")],
     out: Annotated[Path, described("DIR", "Folder for the results; an earlier run is replaced.")],
@@ -124,7 +122,7 @@ def command(
             "habits": vars(table.habits),
         }
         report("writing", 1)
-        notes = write_run(folder, run, table, set(context.params), files)
+        notes = write_run(folder, run, table, set(context.names), files)
     _show(sample_of(run), table, notes, f"{', '.join(files)} in {out}")
 
 

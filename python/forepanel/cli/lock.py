@@ -11,8 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import typer
-
 from forepanel.cli.terminal import printable
 
 _NAME = ".forepanel-lock"
@@ -55,7 +53,7 @@ def _acquire(path: Path, folder: Path) -> int:
             while not _try_lock(descriptor):
                 if not told:
                     waiting = f"waiting for another command to finish with {folder}"
-                    typer.echo(printable(waiting), err=True)
+                    print(printable(waiting), file=sys.stderr, flush=True)
                     told = True
                 time.sleep(_SECONDS_BETWEEN_TRIES)
             # The last holder removed its file, and a lock on that one would exclude nobody.

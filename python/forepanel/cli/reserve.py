@@ -6,8 +6,6 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import typer
-
 from forepanel import reserving
 from forepanel._options import Option
 from forepanel.cli import reserve_files, reserve_report, source
@@ -52,9 +50,9 @@ def _column(description: str) -> Any:
 def command(
     file: Annotated[
         Path,
-        typer.Argument(
-            metavar="FILE",
-            help="CSV, Excel or Parquet: a row for each origin and valuation, or a row for each "
+        described(
+            "FILE",
+            "CSV, Excel or Parquet: a row for each origin and valuation, or a row for each "
             "origin with the ages across the top.",
         ),
     ],
@@ -66,17 +64,15 @@ def command(
     ] = None,
     model: Annotated[
         str,
-        typer.Option(
-            "--model",
-            "--models",
-            metavar="NAME",
-            show_default=False,
-            help=f"One of {', '.join(_MODELS)}. Default: mack. With --compare a list, by default "
+        described(
+            "NAME",
+            f"One of {', '.join(_MODELS)}. Default: mack. With --compare a list, by default "
             "of all that the columns allow.",
+            "--models",
         ),
     ] = "",
     compare: Annotated[
-        bool, typer.Option("--compare", help="Score the models on the diagonal after --as-of.")
+        bool, described("", "Score the models on the diagonal after --as-of.")
     ] = False,
     as_of: Annotated[
         str | None, described("DATE", "Use only what was known then, such as 1997 or 2024-06-30.")
@@ -84,9 +80,7 @@ def command(
     percentiles: Annotated[
         str | None, described("A,B", "In percent, or none. Default: 5,25,50,75,90,95,99,99.5.")
     ] = None,
-    plots: Annotated[
-        bool, typer.Option("--plots", help="Also draw the cohort with the largest reserve.")
-    ] = False,
+    plots: Annotated[bool, described("", "Also draw the cohort with the largest reserve.")] = False,
     origin_col: Annotated[str | None, _column("Column of accident or policy periods.")] = None,
     valuation_col: Annotated[str | None, _column("Column of valuation dates.")] = None,
     lag_col: Annotated[str | None, _column("Column of development ages.")] = None,

@@ -7,8 +7,6 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-import typer
-
 # Control codes, line breaks, the bytes of an undecodable path, and what reorders text.
 _HIDDEN_CATEGORIES = ("Cc", "Cs", "Zl", "Zp")
 _HIDDEN_DIRECTIONS = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
@@ -33,7 +31,7 @@ def count_of(n: int, noun: str) -> str:
 def show_facts(facts: Sequence[tuple[str, str]]) -> None:
     """Print labelled lines. They are not wrapped, so that a path can be copied."""
     for label, text in facts:
-        typer.echo(typer.style(f"{label:<11}", bold=True) + printable(text))
+        print(_bold(f"{label:<11}") + printable(text))
 
 
 def show_table(columns: Mapping[str, Sequence[object]]) -> None:
@@ -44,7 +42,7 @@ def show_table(columns: Mapping[str, Sequence[object]]) -> None:
         pad = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
         aligned.append([pad(cell, max(map(len, cells))) for cell in cells])
     header, *rows = ("  ".join(cells).rstrip() for cells in zip(*aligned, strict=True))
-    typer.echo("\n".join(["", typer.style(header, bold=True), *rows, ""]))
+    print("\n".join(["", _bold(header), *rows, ""]))
 
 
 @contextmanager
@@ -72,6 +70,10 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
         yield lambda stage, fraction: bar.update(
             task, description=printable(stage), completed=fraction
         )
+
+
+def _bold(text: str) -> str:
+    return f"\x1b[1m{text}\x1b[0m" if sys.stdout.isatty() and sys.platform != "win32" else text
 
 
 def _cell(value: object) -> str:

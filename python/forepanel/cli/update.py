@@ -6,11 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from forepanel._saving import load
 from forepanel.cli import source
-from forepanel.cli.flags import described
+from forepanel.cli.flags import Context, described
 from forepanel.cli.folder import OutputFolder
 from forepanel.cli.run_files import run_files, sample_of, show_outcome, write_run
 from forepanel.cli.terminal import count_of, progress_bar, show_facts
@@ -25,18 +23,14 @@ if TYPE_CHECKING:
 
 
 def command(
-    context: typer.Context,
-    run: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `forecast` wrote.")],
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="New actuals; they may overlap the old ones.")
-    ],
+    context: Context,
+    run: Annotated[Path, described("DIR", "The folder that `forecast` wrote.")],
+    file: Annotated[Path, described("FILE", "New actuals; they may overlap the old ones.")],
     *,
     future: Annotated[
         Path | None, described("FILE", "Further values of the known-future columns, and new ids.")
     ] = None,
-    refit: Annotated[
-        bool, typer.Option("--refit", help="Run the whole job again on all rows.")
-    ] = False,
+    refit: Annotated[bool, described("", "Run the whole job again on all rows.")] = False,
     layout: source.Layout = None,
     sheet: source.Sheet = None,
     future_sheet: source.FutureSheet = None,
@@ -73,7 +67,7 @@ def command(
             )
             folder = OutputFolder(run, files, file, "DIR")
             kept = () if refit else ("backtests.csv",)  # They still match the leaderboard.
-            notes = write_run(folder, after, table, set(context.params), files, kept)
+            notes = write_run(folder, after, table, set(context.names), files, kept)
     if after is before:
         show_facts([("Update", f"nothing in {file} is new, so {run} is unchanged")])
         return

@@ -7,11 +7,9 @@ import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from forepanel import _core, validation
 from forepanel.cli import source
-from forepanel.cli.flags import described, given_options, respell, with_flags
+from forepanel.cli.flags import Context, described, given_options, respell, with_flags
 from forepanel.cli.folder import OutputFolder
 from forepanel.cli.terminal import count_of, progress_bar, show_facts, show_table
 from forepanel.errors import OptionError
@@ -27,8 +25,8 @@ _NOTES_SHOWN = 3
 
 @with_flags([*_SIZES, *_OPTIONS])
 def command(
-    context: typer.Context,
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help=source.FILE_HELP)] = None,
+    context: Context,
+    file: Annotated[Path | None, described("[FILE]", source.FILE_HELP)] = None,
     *,
     output: Annotated[
         Path, described("FILE", "The report; an earlier one is replaced. Default: splits.json.")
@@ -81,11 +79,11 @@ def command(
             notes = [{"id": None, "code": code, "message": text} for code, text in table.notes]
         report = validation.validate_lanes(data, progress=progress, **options)
 
-    argv = ["forepanel", *context.obj]
+    argv = ["forepanel", *context.words]
     report["invocation"] = {"argv": argv, "command": shlex.join(argv)}
     report["dataset"] |= {"source": "real" if file else "generated", "path": file and str(file)}
     report["notes"] = [
-        note | {"message": respell(note["message"], context.params)}
+        note | {"message": respell(note["message"], context.names)}
         for note in (*notes, *report["notes"])
     ]
     report["artifact_paths"]["json"] = str(output)
@@ -106,7 +104,7 @@ def _show(report: dict[str, Any], facts: list[tuple[str, str]]) -> None:
             ("Test", f"{count_of(data['folds'], 'fold')} of {count_of(data['horizon'], 'step')}"),
         ]
     )
-    typer.echo()
+    print()
     for split, metrics in report["metrics"].items():
         ranking = report["quality"]["rankings"][split]
         spread = report["quality"]["seed_spread"][split]
