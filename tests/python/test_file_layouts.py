@@ -149,7 +149,9 @@ def test_a_pivot_table_with_two_labels(read, content, options):
 def test_spellings_of_an_id_stay_apart_with_a_note_unless_they_meet(read):
     table = read(LONG.replace("A,2024-01", "a.,2024-01"))
     assert (set(table.frame["sku"]), codes(table)) == ({"a.", "A", "B"}, {"ids_alike"})
-    table = read(LONG.replace("B", "a"))
+    table = read(LONG.replace("A,2024-01", "a.,2024-01"), alike_ids="merge")
+    assert (rows(table), codes(table)) == (ROWS, {"ids_tidied"})
+    table = read(LONG.replace("B", "a"), alike_ids="merge")
     assert (set(table.frame["sku"]), codes(table)) == ({"A", "a"}, set())
 
 

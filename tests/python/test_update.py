@@ -452,11 +452,16 @@ def test_an_aggregated_forecast_frame_keeps_its_history(sales):
         run.update(days(sales, 98, 112))
 
 
-def test_another_spelling_of_an_id_is_a_new_series_with_a_note(cycle):
+def test_another_spelling_of_an_id_is_not_guessed(cycle):
     cycle(lines("store,sku,day,sales", "North,a,{0},5\nNorth,b,{0},6"), "--id-col", "store,sku")
-    printed = cycle("store,sku,day,sales\nNorth,a,2024-04-02,7\nNorth,B,2024-04-02,8")
-    assert "1 new series" in printed
-    assert "'B' in column 'sku' may be other spellings of 'b'" in printed
+    later = "store,sku,day,sales\nNORTH,a,2024-04-02,7\nNORTH,B,2024-04-02,8"
+    assert "--alike-ids merge" in cycle(later, status=2)
+    assert "other spellings of 'North'" in cycle(later, "--alike-ids", "merge")
+    assert cycle.run().forecast["forecast"].to_list() == [7, 7, 8, 8]
+    assert "new series" not in cycle("store,sku,day,sales\nnorth,a,2024-04-03,7")
+    assert "1 new series" in cycle(
+        "store,sku,day,sales\nNorth,A,2024-04-04,1", "--alike-ids", "keep"
+    )
     assert "the run's time is 'day'" in cycle("store,sku,at,sales\nNorth,a,2024-04-04,7", status=2)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import polars as pl
 
@@ -16,6 +17,7 @@ class Habits:
     marks: dict[str, str] = field(default_factory=dict)  # The decimal mark, by column.
     zone: str | None = None  # The run's time zone.
     coined: Sequence[str] = ()  # The names that a wide table's new columns were given.
+    alike_ids: Literal["keep", "merge"] | None = None  # Such as North and NORTH.
 
     def then(self, later: Habits) -> Habits:
         """These habits, but for those that a `later` file has settled anew."""

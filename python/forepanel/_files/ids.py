@@ -12,7 +12,8 @@ from forepanel._columns import listed
 from forepanel._files.cells import Cells, distinct_labels, first, trimmed
 from forepanel.errors import DataError
 
-Alike = Literal["keep", "refuse"]
+Alike = Literal["keep", "merge", "refuse"] | None
+"""What becomes of ids that may be spellings of one. None keeps them apart, with a note."""
 
 
 def tidy_ids(cells: Cells, name: str) -> tuple[pl.Series, pl.Series]:
@@ -86,10 +87,19 @@ def alike_error(cells: Cells, name: str, usual: dict[str, str]) -> DataError:
     )
 
 
-def alike_note(name: str, usual: dict[str, str]) -> tuple[str, str]:
-    """Letter case may be a slip or part of a code, so the ids stay apart and the user is told."""
-    message = (
-        f"{listed(list(usual), 3)} in column {name!r} may be other spellings of "
-        f"{listed(list(usual.values()), 3)}, but are kept apart; spell them alike to join them"
+def merged(ids: pl.Series, usual: dict[str, str], notes: list[tuple[str, str]]) -> pl.Series:
+    """The ids in their `usual` spellings."""
+    note = (
+        f"{listed(list(usual), 3)} in column {ids.name!r} are read as other spellings of "
+        f"{listed(list(usual.values()), 3)}"
     )
-    return "ids_alike", message
+    notes.append(("ids_tidied", note))
+    return ids.replace(usual)
+
+
+def doubt(name: str, usual: dict[str, str]) -> str:
+    """Letter case may be a slip or part of a code, which only the user can tell."""
+    return (
+        f"{listed(list(usual), 3)} in column {name!r} may be other spellings of "
+        f"{listed(list(usual.values()), 3)}"
+    )

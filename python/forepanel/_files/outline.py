@@ -13,9 +13,10 @@ from forepanel._files.cells import Cells, first
 from forepanel._files.ids import (
     Alike,
     alike_error,
-    alike_note,
+    doubt,
     empty_cell,
     folded,
+    merged,
     tidy_ids,
     usual_spellings,
 )
@@ -35,7 +36,7 @@ def read_labels(
     *,
     times: Sequence[str] = (),
     groups: Sequence[str] = (),
-    alike: Alike = "keep",
+    alike: Alike = None,
 ) -> tuple[Cells, bool]:
     """Tidy the ids and fill down blank labels. Also returns whether an id may name a total.
 
@@ -53,10 +54,16 @@ def read_labels(
     cells = _filled_down(cells, ids, values, times, groups, has_totals)
     for name, spellings in doubtful.items():
         others = [other for other in (*ids, *times) if other != name]
-        if usual := usual_spellings(cells.frame, name, spellings, others):
-            if alike == "refuse":
-                raise alike_error(cells, name, usual)
-            cells.notes.append(alike_note(name, usual))
+        if alike == "keep" or not (usual := usual_spellings(cells.frame, name, spellings, others)):
+            continue
+        if alike == "refuse":
+            raise alike_error(cells, name, usual)
+        if alike == "merge":
+            column = merged(cells.frame[name], usual, cells.notes)
+            cells = replace(cells, frame=cells.frame.with_columns(column))
+        else:
+            note = "but are kept apart; spell them alike, or forecast with `alike_ids=merge`"
+            cells.notes.append(("ids_alike", f"{doubt(name, usual)}, {note}"))
     return cells, has_totals
 
 

@@ -33,7 +33,9 @@ def read_rows(
     clock = [
         name for name in (columns.time, spread and spread.year) if name and name in cells.frame
     ]
-    cells, has_totals = read_labels(cells, ids, values, times=clock, groups=request.groups)
+    cells, has_totals = read_labels(
+        cells, ids, values, times=clock, groups=request.groups, alike=cells.earlier.alike_ids
+    )
     if spread:
         cells = spread.stack(_filled_rows(cells, values, clock, ids))
     cells, times = dated_rows(cells, columns, date_format)

@@ -12,7 +12,7 @@ import polars as pl
 
 from forepanel._columns import has_column, listed, match_column
 from forepanel._files.cells import Habits, distinct_labels, first
-from forepanel._files.ids import alike_note, folded
+from forepanel._files.ids import doubt, folded, merged
 from forepanel._files.numbers import FLAGS
 from forepanel._files.table import Table, read_table
 from forepanel._labels import Labels, split_id
@@ -89,9 +89,14 @@ def as_in_run(frame: pl.DataFrame, labels: Labels, path: Path) -> pl.DataFrame:
 
 
 def with_known_ids(
-    frame: pl.DataFrame, labels: Labels, ids: Sequence[str], notes: list[tuple[str, str]]
+    frame: pl.DataFrame, labels: Labels, ids: Sequence[str], table: Table
 ) -> pl.DataFrame:
-    """Note each new label that folds like one of the run's `ids`, unless the file has both."""
+    """Settle each new label that folds like one of the run's `ids`, unless the file has both.
+
+    An update cannot be taken back, so neither reading is guessed. `table` gets the notes.
+    """
+    if table.habits.alike_ids == "keep":
+        return frame
     parts = zip(*map(split_id, ids), strict=True) if labels.id_parts else [ids]
     for name, texts in zip(labels.id_cols, parts, strict=False):
         if frame.schema.get(name) != pl.String:
@@ -105,7 +110,12 @@ def with_known_ids(
         )
         pairs = now.join(before, on="like", maintain_order="left")
         if changes := {own: usual for own, _, usual in pairs.iter_rows() if own != usual}:
-            notes.append(alike_note(name, changes))
+            if table.habits.alike_ids is None:
+                raise DataError(
+                    f"{doubt(name, changes)}, which the run has; set `alike_ids=merge` to continue "
+                    "those series, or `alike_ids=keep` to start new ones"
+                )
+            frame = frame.with_columns(merged(frame[name], changes, table.notes))
     return frame
 
 

@@ -55,6 +55,7 @@ def read_table(
     encoding: str | None = None,
     date_format: str | None = None,
     decimal: str | None = None,
+    alike_ids: Literal["keep", "merge"] | None = None,
     earlier: Habits | None = None,
 ) -> Table:
     """Read a long or wide table as a long one.
@@ -64,6 +65,7 @@ def read_table(
     A file that follows `earlier` ones may lack the further columns, and may have no rows.
     """
     habits = earlier or Habits()
+    habits = replace(habits, alike_ids=alike_ids or habits.alike_ids)
     is_pointed = decimal == "point" if decimal else "," not in habits.marks.values()
 
     def shortcut(header: list[str]) -> tuple[str, str] | None:

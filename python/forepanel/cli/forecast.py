@@ -54,6 +54,7 @@ def command(
     date_format: source.DateFormat = None,
     decimal: source.Decimal = None,
     encoding: source.Encoding = None,
+    alike_ids: source.AlikeIds = None,
     **flags: Any,
 ) -> None:
     """Backtest several models on a file, rank them, and forecast with intervals.
@@ -93,6 +94,7 @@ def command(
                 labels=groups,
                 layout=layout,
                 sheet=sheet,
+                alike_ids=alike_ids,
                 **formats,
             )
             data = table.frame.drop(table.columns.unused)

@@ -27,6 +27,10 @@ DateFormat = Annotated[
 ]
 Decimal = Annotated[Literal["point", "comma"] | None, described("point|comma", "The decimal mark.")]
 Encoding = Annotated[str | None, described("NAME", "Such as cp1252. Default: UTF-8.")]
+AlikeIds = Annotated[
+    Literal["keep", "merge"] | None,
+    described("keep|merge", "Whether ids such as North and NORTH are one series."),
+]
 
 
 def columns_fact(columns: Columns) -> tuple[str, str]:

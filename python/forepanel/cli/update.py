@@ -37,13 +37,14 @@ def command(
     date_format: source.DateFormat = None,
     decimal: source.Decimal = None,
     encoding: source.Encoding = None,
+    alike_ids: source.AlikeIds = None,
 ) -> None:
     """Append actuals to a run, score what it issued, and forecast again in its folder.
 
     The run's columns, formats and options still hold. It is safe to repeat.
     """
     given = {"encoding": encoding, "date_format": date_format, "decimal": decimal}
-    given |= {"layout": layout, "sheet": sheet}
+    given |= {"layout": layout, "sheet": sheet, "alike_ids": alike_ids}
     with OutputFolder(run, {}, file, "DIR").locked(), progress_bar() as report:
         if not (run / "run.fpl").is_file():  # Only now: the lock has finished a killed write.
             raise DataError(
@@ -112,7 +113,7 @@ def _update(
     )
     # Among some of the ids, another spelling could be a series of its own.
     ids, ahead = sample._run.history.origins().ids if run is sample else [], None
-    rows = with_known_ids(table.frame, labels, ids, table.notes)
+    rows = with_known_ids(table.frame, labels, ids, table)
     if future:
         spelling = {name: formats.get(name) for name in ("encoding", "date_format", "decimal")}
         plan = read_future(
@@ -124,7 +125,7 @@ def _update(
             earlier=table.habits,
             **spelling,
         )
-        ahead = with_known_ids(as_in_run(plan, labels, future), labels, ids, table.notes)
+        ahead = with_known_ids(as_in_run(plan, labels, future), labels, ids, table)
     after = run.update(rows, future=ahead, refit=refit, progress=report)
     sample_of(after)._reading = sample._reading | {"habits": vars(table.habits)}
     return table, after
