@@ -28,7 +28,6 @@ include(cmake/flags.cmake)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 if(EMSCRIPTEN)  # The page in web/ needs only the models.
   list(FILTER sources INCLUDE REGEX "/src/(core|panel|models)/")
-  list(FILTER sources EXCLUDE REGEX "/lightgbm_text\\.cpp$")  # Its libc++ reads no floats.
 endif()
 add_library(forepanel STATIC ${sources})
 add_library(forepanel::forepanel ALIAS forepanel)

@@ -14,20 +14,12 @@ namespace {
 nb::module_ mlx() { return nb::module_::import_("forepanel._mlx"); }
 
 std::optional<std::string> why_not_mlx() {
-  const nb::gil_scoped_acquire acquire;
+  const InPython gil;
   return nb::cast<std::optional<std::string>>(mlx().attr("why_not")());
 }
 
-/// Any thread may drop the last copy.
-std::shared_ptr<nb::object> share(nb::object object) {
-  return {new nb::object(std::move(object)), [](const nb::object* held) {
-            const nb::gil_scoped_acquire acquire;
-            delete held;
-          }};
-}
-
 BackendPlugin::Forward load_in_mlx(std::vector<DenseBranch> branches, std::size_t kept) {
-  const nb::gil_scoped_acquire acquire;
+  const InPython gil;
   nb::list stacks;
   for (DenseBranch& branch : branches) {
     nb::list layers;
@@ -37,7 +29,7 @@ BackendPlugin::Forward load_in_mlx(std::vector<DenseBranch> branches, std::size_
   return [network = share(mlx().attr("Network")(stacks, kept))](View<const float, 2> inputs,
                                                                 View<float, 2> results) {
     Array<float, 2> copy(inputs);  // A traceback can keep its arguments past the call.
-    const nb::gil_scoped_acquire acquire_again;
+    const InPython gil_again;
     const auto answer = nb::cast<Input<float, 2>>((*network)(to_numpy(std::move(copy))));
     require(view_of(answer).shape() == results.shape(), "MLX returned the wrong shape");
     std::copy_n(answer.data(), results.size(), results.data());

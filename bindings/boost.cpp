@@ -14,7 +14,7 @@ nb::object copy_of(const float* data, Shape<Rank> shape) {
 
 /// The import waits for the first fit, so nothing else needs LightGBM.
 std::string train_in_python(const BoostProblem& problem) {
-  const nb::gil_scoped_acquire acquire;
+  const InPython gil;
   const Shape<1> rows{problem.targets.size()};
   return nb::cast<std::string>(
       nb::module_::import_("forepanel._lightgbm")

@@ -10,7 +10,7 @@ namespace {
 std::vector<Holiday> look_up_holidays(const std::string& country,
                                       const std::optional<std::string>& subdivision,
                                       const std::vector<int>& years) {
-  const nb::gil_scoped_acquire acquire;
+  const InPython gil;
   const nb::object look_up = nb::module_::import_("forepanel._holidays").attr("country_table");
   return detail::Codec<std::vector<Holiday>>::read(to_value(look_up(country, subdivision, years)),
                                                    "holidays", any_value());

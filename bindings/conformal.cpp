@@ -9,12 +9,8 @@ namespace {
 
 /// A Python function of NumPy arrays, to be called and dropped without the GIL.
 Callback::Function to_callback(nb::handle given) {
-  const std::shared_ptr<nb::object> function(new nb::object(nb::borrow(given)), [](auto* held) {
-    const nb::gil_scoped_acquire acquire;
-    delete held;
-  });
-  return [function](const std::vector<Reals>& arguments) {
-    const nb::gil_scoped_acquire acquire;
+  return [function = share(nb::borrow(given))](const std::vector<Reals>& arguments) {
+    const InPython gil;
     nb::list arrays;
     for (const Reals& argument : arguments) arrays.append(from_reals(argument));
     return to_reals((*function)(*arrays)).owned();
@@ -100,7 +96,7 @@ void bind_method(nb::module_& m) {
 Guarded calibrate(const MethodPtr& method, const Windows& windows, std::vector<std::string> ids,
                   const nb::callable& history) {
   const SeriesContext context{std::move(ids), [&history] {
-                                const nb::gil_scoped_acquire acquire;
+                                const InPython gil;
                                 return to_reals(history());
                               }};
   const ThreadLimit limit(threads_for(*method));

@@ -14,7 +14,7 @@ nb::tuple rows_to_matrix(const Rows& rows, const Input<std::int64_t>& ranks, con
                          const nb::tuple& labels, bool is_single) {
   const auto options = from_options<MatrixOptions>(to_options(given));
   const auto label = [&labels](std::int64_t rank) {
-    const nb::gil_scoped_acquire acquire;
+    const InPython gil;
     return std::string(nb::str(nb::object(labels[static_cast<std::size_t>(rank)])).c_str());
   };
   std::vector<std::int64_t> lengths;

@@ -19,7 +19,7 @@ auto filling(void (*fill)(const Reals&, const Reals&, Setting, const CubeAllocat
     const Reals truths = to_reals(second);
     nb::object cube;
     const CubeAllocator allocate = [&cube](Shape<3> shape) {
-      const nb::gil_scoped_acquire acquire;
+      const InPython gil;
       cube =
           nb::module_::import_("numpy").attr("empty")(nb::make_tuple(shape[0], shape[1], shape[2]));
       return View<double, 3>(nb::cast<Writable<double, 3>>(cube, false).data(), shape);

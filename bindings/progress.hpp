@@ -8,7 +8,7 @@ namespace forepanel::bindings {
 inline Monitor::Progress progress_to(nb::handle progress) {
   if (progress.is_none()) return {};
   return [progress](std::string_view stage, double fraction) {
-    const nb::gil_scoped_acquire acquire;
+    const InPython gil;
     progress(stage, fraction);
   };
 }

@@ -67,6 +67,13 @@ InPython::InPython() {
 
 InPython::~InPython() { PyGILState_Release(before_); }
 
+std::shared_ptr<nb::object> share(nb::object object) {
+  return {new nb::object(std::move(object)), [](const nb::object* held) {
+            const nb::gil_scoped_acquire acquire;
+            delete held;
+          }};
+}
+
 Value to_value(nb::handle object) { return to_value(object, 0); }
 
 Value::Map to_options(const nb::dict& options) { return *to_value(options).get_if<Value::Map>(); }

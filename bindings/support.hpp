@@ -10,6 +10,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -103,6 +104,9 @@ class InPython {
  private:
   PyGILState_STATE before_{};
 };
+
+/// An object whose last copy any thread may drop, without the GIL.
+std::shared_ptr<nb::object> share(nb::object object);
 
 template <class Task>
 auto work(const Task& task) {

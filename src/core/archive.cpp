@@ -12,6 +12,11 @@ void require_intact(bool condition) {
     fail(ErrorCode::corrupt_file, "the saved state is damaged; restore or recreate it");
 }
 
+void Writer::reserve(std::size_t size) {
+  bytes_.reserve(size);
+  prefer_huge_pages(bytes_.data(), size);
+}
+
 void Writer::write(const std::string& text) {
   write(static_cast<std::uint64_t>(text.size()));
   bytes_ += text;

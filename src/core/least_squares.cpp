@@ -1,27 +1,14 @@
 #include "forepanel/core/least_squares.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <vector>
 
 #include "forepanel/core/cholesky.hpp"
+#include "forepanel/core/numerics.hpp"
 
 namespace forepanel {
-
-double dot_product(std::span<const double> a, std::span<const double> b) {
-  std::array<double, 8> sums{};
-  const std::size_t whole = a.size() - a.size() % sums.size();
-  for (std::size_t t = 0; t < whole; t += sums.size()) {
-#pragma omp simd
-    for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += a[t + k] * b[t + k];
-  }
-  double total = 0;
-  for (std::size_t t = whole; t < a.size(); ++t) total += a[t] * b[t];
-  for (const double sum : sums) total += sum;
-  return total;
-}
 
 double minimize_squares(const ResidualFunction& f, std::size_t n, std::span<double> x,
                         const LeastSquaresLimits& limits) {

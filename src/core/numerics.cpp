@@ -1,5 +1,6 @@
 #include "forepanel/core/numerics.hpp"
 
+#include <array>
 #include <boost/math/special_functions/erf.hpp>
 #include <cmath>
 #include <numbers>
@@ -18,6 +19,19 @@ double normal_log_density(double x, double mean, double sd) {
   if (sd == 0) return x == mean ? infinity : -infinity;
   const double z = (x - mean) / sd;
   return -0.5 * (z * z + std::log(2 * std::numbers::pi)) - std::log(sd);
+}
+
+double dot_product(std::span<const double> a, std::span<const double> b) {
+  std::array<double, 8> sums{};
+  const std::size_t whole = a.size() - a.size() % sums.size();
+  for (std::size_t t = 0; t < whole; t += sums.size()) {
+#pragma omp simd
+    for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += a[t + k] * b[t + k];
+  }
+  double total = 0;
+  for (std::size_t t = whole; t < a.size(); ++t) total += a[t] * b[t];
+  for (const double sum : sums) total += sum;
+  return total;
 }
 
 double mean_of(std::span<const double> values) {

@@ -6,7 +6,7 @@
 
 #include "forepanel/core/array.hpp"
 #include "forepanel/core/cholesky.hpp"
-#include "forepanel/core/least_squares.hpp"
+#include "forepanel/core/numerics.hpp"
 #include "forepanel/core/parallel.hpp"
 
 namespace forepanel {

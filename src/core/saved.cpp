@@ -123,7 +123,10 @@ std::string read_bytes(const std::filesystem::path& path) {
   std::error_code cause;
   const auto size = static_cast<std::size_t>(std::filesystem::file_size(path, cause));
   if (cause) fail_on("read", path, cause);
-  std::string bytes(size, '\0');
+  std::string bytes;
+  bytes.reserve(size);
+  prefer_huge_pages(bytes.data(), size);
+  bytes.resize(size);
   const File file = open_file(path, "rb");
   if (!file || std::fread(bytes.data(), 1, size, file.get()) != size) {
     fail_on("read", path, last_error());

@@ -17,6 +17,13 @@ std::string format_number(double value) {
   return {buffer.data(), result.ptr};
 }
 
+std::optional<std::int64_t> whole_number(std::string_view text) {
+  std::int64_t number = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+}
+
 namespace detail {
 
 void append_text(std::string& text, std::string_view part) { text += part; }

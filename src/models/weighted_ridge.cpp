@@ -1,7 +1,7 @@
 #include "models/weighted_ridge.hpp"
 
 #include "forepanel/core/cholesky.hpp"
-#include "forepanel/core/least_squares.hpp"
+#include "forepanel/core/numerics.hpp"
 
 namespace forepanel {
 

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "forepanel/core/array.hpp"
+#include "forepanel/core/memory.hpp"
 #include "panel/faults.hpp"
-#include "panel/large_vector.hpp"
 #include "panel/retirement.hpp"
 
 namespace forepanel {

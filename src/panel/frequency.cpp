@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 
 #include "forepanel/core/error.hpp"
 #include "forepanel/panel/calendar.hpp"
@@ -89,9 +88,7 @@ Calendar Calendar::parse(std::string_view frequency) {
   // An anchor such as W-MON adds nothing: each series starts on its own first date.
   const std::string_view text = frequency.substr(0, frequency.find('-'));
   const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  std::int64_t count = digits == 0 ? 1 : 0;
-  const std::string_view number = text.substr(0, digits);
-  std::from_chars(number.data(), number.data() + number.size(), count);
+  const std::int64_t count = digits == 0 ? 1 : whole_number(text.substr(0, digits)).value_or(0);
   const Spelling* spelling = text.empty() ? nullptr : find_spelling(text.substr(digits));
   require(spelling != nullptr && count >= 1 && count <= 1'000'000, "`freq` '", frequency,
           "' is not a frequency; use one such as 15min, h, D, B, W, MS, ME, QS, YS or 1");

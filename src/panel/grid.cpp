@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "forepanel/core/error.hpp"
+#include "forepanel/core/memory.hpp"
 #include "forepanel/core/parallel.hpp"
 #include "panel/civil.hpp"
-#include "panel/large_vector.hpp"
 #include "panel/remembered.hpp"
 
 namespace forepanel {

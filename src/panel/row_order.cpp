@@ -6,8 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "forepanel/core/memory.hpp"
 #include "forepanel/core/parallel.hpp"
-#include "panel/large_vector.hpp"
 
 namespace forepanel {
 namespace {

@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
+#include "forepanel/core/memory.hpp"
 #include "forepanel/panel/rows.hpp"
 #include "panel/faults.hpp"
 #include "panel/grid.hpp"
-#include "panel/large_vector.hpp"
 #include "panel/row_order.hpp"
 
 namespace forepanel {

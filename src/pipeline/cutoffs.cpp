@@ -1,7 +1,6 @@
 #include "pipeline/cutoffs.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <optional>
 #include <string_view>
@@ -70,13 +69,6 @@ std::optional<Time> read_date(std::string_view text, const Calendar& calendar) {
   return calendar.is_utc ? wall - offset : wall;
 }
 
-std::optional<Time> read_step(const std::string& text) {
-  Time step = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, step);
-  return error == std::errc() && stop == end ? std::optional(step) : std::nullopt;
-}
-
 }  // namespace
 
 Plan fixed_plan(const Panel& panel, const std::vector<std::string>& cutoffs, std::size_t horizon) {
@@ -96,7 +88,7 @@ Plan fixed_plan(const Panel& panel, const std::vector<std::string>& cutoffs, std
   Plan plan{.horizon = horizon};
   for (const std::string& text : cutoffs) {
     const std::optional<Time> time =
-        calendar.is_dated() ? read_date(text, calendar) : read_step(text);
+        calendar.is_dated() ? read_date(text, calendar) : whole_number(text);
     if (!time) {
       fail(ErrorCode::invalid_argument, "`cutoffs` holds '", text, "'; give ",
            calendar.is_dated() ? concat("ISO dates such as ", calendar.format(*last))

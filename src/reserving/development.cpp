@@ -1,7 +1,6 @@
 #include "reserving/development.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -13,14 +12,12 @@ namespace {
 
 /// The step that starts at the age in `text`, written as "12" or "12-24".
 std::size_t step_named(const LossCohort& cohort, const std::string& text, std::string_view option) {
-  int lag = 0;
-  const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), lag);
-  require(status == std::errc() && (*end == '\0' || *end == '-'), "`", option, "` has '", text,
-          "', which is not an age in months");
+  const auto lag = whole_number(text.substr(0, text.find('-')));
+  require(lag.has_value(), "`", option, "` has '", text, "', which is not an age in months");
   for (std::size_t step = 0; step + 1 < cohort.n_steps(); ++step) {
     if (cohort.lag(step) == lag) return step;
   }
-  fail(ErrorCode::invalid_data, "`", option, "` names a step from ", lag,
+  fail(ErrorCode::invalid_data, "`", option, "` names a step from ", *lag,
        " months, but the ages run from ", cohort.lag(0), " to ", cohort.lag(cohort.n_steps() - 1),
        " months, ", cohort.step_months, " apart");
 }

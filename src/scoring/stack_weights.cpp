@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "forepanel/core/least_squares.hpp"
+#include "forepanel/core/numerics.hpp"
 #include "forepanel/core/optimize.hpp"
 #include "forepanel/core/parallel.hpp"
 #include "scoring/member_arrays.hpp"

@@ -232,7 +232,12 @@ def test_a_terminal_shows_progress_and_ctrl_c_stops_the_run(tmp_path, child_env)
     terminal, child_end = pty.openpty()
     command = [sys.executable, "-m", "forepanel", "forecast", "sales.csv", "--horizon", "28"]
     with subprocess.Popen(
-        [*command, "--out", "run"], cwd=tmp_path, env=child_env, stderr=child_end
+        [*command, "--out", "run"],
+        cwd=tmp_path,
+        env=child_env,
+        stderr=child_end,
+        # A shell's background job hands down a SIGINT that is ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as child:
         os.close(child_end)
         shown = b""

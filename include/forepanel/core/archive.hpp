@@ -38,7 +38,7 @@ class Writer {
  public:
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
   [[nodiscard]] std::string take() { return std::move(bytes_); }
-  void reserve(std::size_t size) { bytes_.reserve(size); }
+  void reserve(std::size_t size);
 
   void write(const std::string& text);
   void write(const Value& value);

@@ -9,6 +9,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "forepanel/core/memory.hpp"
+
 namespace forepanel {
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
@@ -97,6 +99,7 @@ class Array {
     Array array;
     array.shape_ = shape;
     array.data_ = std::make_unique_for_overwrite<T[]>(array.size());
+    prefer_huge_pages(array.data(), array.size() * sizeof(T));
     return array;
   }
 

@@ -22,6 +22,4 @@ struct LeastSquaresLimits {
 double minimize_squares(const ResidualFunction& f, std::size_t n, std::span<double> x,
                         const LeastSquaresLimits& limits);
 
-[[nodiscard]] double dot_product(std::span<const double> a, std::span<const double> b);
-
 }  // namespace forepanel

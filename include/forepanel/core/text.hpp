@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,9 @@ namespace forepanel {
 
 /// The shortest text that reads back as the same number, whatever the locale.
 [[nodiscard]] std::string format_number(double value);
+
+/// The number that all of `text` spells, if it does.
+[[nodiscard]] std::optional<std::int64_t> whole_number(std::string_view text);
 
 namespace detail {
 

@@ -1,7 +1,6 @@
 #include "forepanel/models/boost/lag_boost.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <memory>
 #include <utility>
@@ -49,11 +48,9 @@ std::size_t LagBoost::target_lag() const {
   if (target_mode == "level") return 0;
   if (target_mode == "delta_from_last") return 1;
   constexpr std::string_view prefix = "seasonal_delta_";
-  int lag = 0;
-  if (target_mode.starts_with(prefix)) {
-    const char* const end = target_mode.data() + target_mode.size();
-    if (std::from_chars(target_mode.data() + prefix.size(), end, lag).ptr != end) lag = 0;
-  }
+  const std::int64_t lag = target_mode.starts_with(prefix)
+                               ? whole_number(target_mode.substr(prefix.size())).value_or(0)
+                               : 0;
   require(lag >= 1 && lag <= max_lag,
           "`target_mode` must be level, delta_from_last, or seasonal_delta_ and a lag from 1 to ",
           max_lag, ", such as seasonal_delta_7; got '", target_mode, "'");

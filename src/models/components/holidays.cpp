@@ -1,7 +1,6 @@
 #include "forepanel/models/components/holidays.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <numeric>
 #include <set>
@@ -33,8 +32,7 @@ std::int64_t first_day_of(std::int64_t month) {
 std::int64_t day_from(const Holiday& holiday) {
   const std::string& text = holiday.ds;
   const auto number = [&](std::size_t begin, std::size_t end) {
-    int value = 0;
-    return std::from_chars(&text[begin], &text[end], value).ptr == &text[end] ? value : 0;
+    return static_cast<int>(whole_number(text.substr(begin, end - begin)).value_or(0));
   };
   if (text.size() == 10 && text[4] == '-' && text[7] == '-') {
     const auto date = std::chrono::year(number(0, 4)) / number(5, 7) / number(8, 10);

@@ -7,7 +7,6 @@
 #include <numbers>
 #include <utility>
 
-#include "forepanel/core/least_squares.hpp"
 #include "forepanel/core/numerics.hpp"
 
 namespace forepanel {

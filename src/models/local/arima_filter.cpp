@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "forepanel/core/array.hpp"
-#include "forepanel/core/least_squares.hpp"
+#include "forepanel/core/numerics.hpp"
 
 namespace forepanel {
 namespace {

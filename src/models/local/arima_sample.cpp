@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "forepanel/core/least_squares.hpp"
+#include "forepanel/core/numerics.hpp"
 #include "models/local/arima_filter.hpp"
 #include "models/local/seasonal.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "forepanel/core/least_squares.hpp"
+#include "forepanel/core/numerics.hpp"
 #include "models/local/stl.hpp"
 
 namespace forepanel {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "forepanel/core/least_squares.hpp"
 #include "forepanel/core/numerics.hpp"
 
 namespace forepanel {

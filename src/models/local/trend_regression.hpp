@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "forepanel/core/array.hpp"
-#include "forepanel/core/least_squares.hpp"
+#include "forepanel/core/numerics.hpp"
 
 namespace forepanel {
 
