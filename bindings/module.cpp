@@ -58,6 +58,7 @@ void require_processor() {
 NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   using namespace forepanel::bindings;
   require_processor();
+  nb::set_leak_warnings(false);  // A daemon thread rightly holds its objects at exit.
   m.attr("__version__") = FOREPANEL_VERSION;
   bind_core(m);
   bind_panel(m);
