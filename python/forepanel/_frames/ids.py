@@ -11,7 +11,7 @@ import numpy as np
 
 from forepanel import _core
 from forepanel._codes import Integers, has_nulls, number_cells, number_keys, run_starts, spread
-from forepanel._frames.native import _complete, column_of
+from forepanel._frames.native import column_of, complete_column
 from forepanel._labels import Labels, join_id
 from forepanel.errors import DataError
 
@@ -22,7 +22,7 @@ def to_ids(
     """The sorted ids as the core spells them, each row's position among them, and their labels."""
     if not names:
         return [], np.zeros(len(frame), np.int64), {}
-    columns = [_complete(frame, name) for name in names]
+    columns = [complete_column(frame, name) for name in names]
     starts = _joint_run_starts(columns)
     coded = [_coded(column if starts is None else column[starts]) for column in columns]
     (ids, codes, (id_type, is_categorical)), *others = coded

@@ -61,7 +61,7 @@ def column_of(frame: nw.DataFrame[Any], name: str) -> nw.Series[Any]:
     return frame.get_column(name)
 
 
-def _complete(frame: nw.DataFrame[Any], name: str) -> nw.Series[Any]:
+def complete_column(frame: nw.DataFrame[Any], name: str) -> nw.Series[Any]:
     """A column that must have no empty cell."""
     column = column_of(frame, name)
     if has_nulls(column):
@@ -70,7 +70,7 @@ def _complete(frame: nw.DataFrame[Any], name: str) -> nw.Series[Any]:
     return column
 
 
-def _numbers(frame: nw.DataFrame[Any], name: str, time_col: str = "") -> NDArray[np.float64]:
+def to_numbers(frame: nw.DataFrame[Any], name: str, time_col: str = "") -> NDArray[np.float64]:
     """A column as floats, with NaN for its empty cells. Messages cite the `time_col`."""
     column = column_of(frame, name)
     if column.dtype.is_numeric() or column.dtype == nw.Boolean:

@@ -11,7 +11,7 @@ import numpy as np
 
 from forepanel import _core
 from forepanel._frames.ids import to_ids
-from forepanel._frames.native import _numbers
+from forepanel._frames.native import to_numbers
 from forepanel._frames.times import to_times, whole_days, zone_changes
 from forepanel._labels import Backend, Labels, as_id_col, id_names
 from forepanel.errors import DataError
@@ -73,10 +73,10 @@ def to_long_table(
     ids, series, id_labels = to_ids(frame, id_names(id_col))
     ids = ids or [target_col]
     times, instants, time_labels = to_times(frame, time_col)
-    values = _numbers(frame, target_col, time_col) if has_target else np.empty(0)
-    weights = _numbers(frame, weight_col, time_col) if weight_col else np.empty(0)
+    values = to_numbers(frame, target_col, time_col) if has_target else np.empty(0)
+    weights = to_numbers(frame, weight_col, time_col) if weight_col else np.empty(0)
     extras = [
-        (name, getattr(_core.Role, role), _numbers(frame, name, time_col))
+        (name, getattr(_core.Role, role), to_numbers(frame, name, time_col))
         for name, role in (covariates or {}).items()
     ]
     backend = cast("Backend", frame.implementation.value)

@@ -8,14 +8,14 @@ import narwhals as nw
 import numpy as np
 
 from forepanel._codes import Integers, number_cells, number_keys
-from forepanel._frames.native import _complete
+from forepanel._frames.native import complete_column
 from forepanel._labels import DAY, NANOSECOND_DAYS, Labels, microseconds
 from forepanel.errors import DataError
 
 
 def to_times(frame: nw.DataFrame[Any], name: str) -> tuple[Integers, Integers, dict[str, Any]]:
     """The integers or wall-clock times, the instants if there is a time zone, and their labels."""
-    column = _complete(frame, name)
+    column = complete_column(frame, name)
     if column.dtype not in (nw.String, nw.Categorical, nw.Enum, nw.Object) or len(column) == 0:
         return _typed_times(column)
     rows, codes = number_cells(column)

@@ -82,7 +82,7 @@ def amounts(frame: nw.DataFrame[Any], name: str) -> NDArray[np.float64]:
     """A column of numbers, in which blank text is unknown."""
     import narwhals as nw
 
-    from forepanel._frames import _numbers
+    from forepanel._frames import to_numbers
 
     if frame[name].dtype in (nw.String, nw.Object):
         cells = frame[name].to_list()
@@ -92,7 +92,7 @@ def amounts(frame: nw.DataFrame[Any], name: str) -> NDArray[np.float64]:
             for cell, is_null in zip(cells, nulls, strict=True)
         ]
         frame = nw.from_dict({name: texts}, backend="polars")
-    return _numbers(frame, name)
+    return to_numbers(frame, name)
 
 
 def with_iso_dates(periods: Coded) -> Coded:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forepanel import _core
-from forepanel._frames import _complete, _numbers, as_frame, to_times
+from forepanel._frames import as_frame, complete_column, to_numbers, to_times
 from forepanel._labels import Backend, Labels
 from forepanel.errors import DataError
 
@@ -36,7 +36,7 @@ def read_diagonal(
     reasons = []
     if excluded is not None and len(left_out := as_frame(excluded)):
         frames.append(left_out)
-        reasons = _complete(left_out, "reason").to_list()
+        reasons = complete_column(left_out, "reason").to_list()
     if not frames:
         raise DataError("the data has no rows")
     clock = to_times(frames[0], "eval_date")[2]
@@ -73,9 +73,11 @@ def _keys(
     cells: HoldoutCells, frame: nw.DataFrame[Any], segments: list[str], cohorts: dict[Cohort, int]
 ) -> NDArray[np.int64]:
     """The cohort, origin, lag and date of each row. New cohorts are added to `cohorts`."""
-    names = zip(*(_complete(frame, name).to_list() for name in [*segments, "field"]), strict=True)
+    names = zip(
+        *(complete_column(frame, name).to_list() for name in [*segments, "field"]), strict=True
+    )
     codes = np.array([cohorts.setdefault(name, len(cohorts)) for name in names], np.int64)
-    if not _complete(frame, "dev_lag").dtype.is_numeric():
+    if not complete_column(frame, "dev_lag").dtype.is_numeric():
         raise DataError("column 'dev_lag' must hold whole numbers")
     columns = [codes]
     for name in ("origin_period", "dev_lag", "eval_date"):
@@ -88,10 +90,10 @@ def _keys(
 
 def _amounts(frame: nw.DataFrame[Any]) -> NDArray[np.float64]:
     optional = [
-        _numbers(frame, name) if name in frame.columns else np.full(len(frame), np.nan)
+        to_numbers(frame, name) if name in frame.columns else np.full(len(frame), np.nan)
         for name in ("prev_value", "premium")
     ]
-    return np.column_stack([_numbers(frame, "value"), *optional])
+    return np.column_stack([to_numbers(frame, "value"), *optional])
 
 
 def _origins(

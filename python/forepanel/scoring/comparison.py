@@ -123,7 +123,7 @@ def compare(
         If the tables cannot be compared, as when their cutoffs or their outcomes differ.
     """
     from forepanel._columns import is_text, listed
-    from forepanel._frames import _numbers, as_frame
+    from forepanel._frames import as_frame, to_numbers
     from forepanel.scoring.layouts import find_layout, split_table
 
     given = {"id_col": id_col, "time_col": time_col, "target_col": target_col}
@@ -136,7 +136,7 @@ def compare(
             texts = [column for column in frame.columns if is_text(frame[column])]
             layout = find_layout(frame.columns, given | {"cutoff_col": cutoff_col}, texts)
             outcomes, found = split_table(frame, layout)
-            cells, observed = _cells_of(outcomes, layout.ids, history), _numbers(outcomes, "y")
+            cells, observed = _cells_of(outcomes, layout.ids, history), to_numbers(outcomes, "y")
             entries += [(Entry(model, arrays, observed), cells) for model, arrays in found.items()]
 
     known = list(dict.fromkeys(entry.model for entry, _ in entries))

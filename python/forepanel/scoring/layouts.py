@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forepanel._columns import columns_by_name, is_id_name, listed, match_column, match_ids
-from forepanel._frames import _complete, _numbers
+from forepanel._frames import complete_column, to_numbers
 from forepanel.errors import DataError
 
 Floats = NDArray[np.float64]
@@ -103,15 +103,19 @@ def split_table(
     """The outcomes, under the names of `KEYS`, and each model's forecasts in their row order."""
     outcomes = nw.maybe_reset_index(frame.select(**{k: nw.col(n) for k, n in layout.keys.items()}))
     if layout.model is None and layout.draw is None:
-        return outcomes, _wide_models({name: _numbers(frame, name) for name in layout.values})
+        return outcomes, _wide_models({name: to_numbers(frame, name) for name in layout.values})
 
     outcomes, cell = _distinct_cells(outcomes)
-    draw = np.zeros(len(frame)) if layout.draw is None else _codes(_complete(frame, layout.draw))[1]
+    draw = (
+        np.zeros(len(frame))
+        if layout.draw is None
+        else _codes(complete_column(frame, layout.draw))[1]
+    )
     if layout.model is None:
-        parts = {name: (cell, draw, _numbers(frame, name)) for name in layout.values}
+        parts = {name: (cell, draw, to_numbers(frame, name)) for name in layout.values}
     elif len(layout.values) == 1:
-        values = _numbers(frame, layout.values[0])
-        names, model = _codes(_complete(frame, layout.model))
+        values = to_numbers(frame, layout.values[0])
+        names, model = _codes(complete_column(frame, layout.model))
         rows = {str(name): model == k for k, name in enumerate(names)}
         parts = {name: (cell[own], draw[own], values[own]) for name, own in rows.items()}
     else:
@@ -152,12 +156,12 @@ def _distinct_cells(rows: nw.DataFrame[Any]) -> tuple[nw.DataFrame[Any], NDArray
     """One row for each key, and the position of each row's key among them."""
     keys = [name for name in rows.columns if name != "y"]
     for name in keys:
-        _complete(rows, name)
+        complete_column(rows, name)
     cells = nw.maybe_reset_index(rows.unique(keys, keep="first", maintain_order=True))
     joined = rows.select(keys).with_row_index("row").join(cells.with_row_index("cell"), on=keys)
     cell = np.empty(len(rows), np.int64)
     cell[joined["row"].to_numpy()] = joined["cell"].to_numpy()
-    own, first = _numbers(rows, "y"), _numbers(cells, "y")[cell]
+    own, first = to_numbers(rows, "y"), to_numbers(cells, "y")[cell]
     for row in np.flatnonzero((own != first) & ~(np.isnan(own) & np.isnan(first)))[:1]:
         raise DataError(
             f"{_key(cells, cell[row])} has the outcomes {first[row]} and {own[row]}; models must "
