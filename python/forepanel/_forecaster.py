@@ -198,4 +198,6 @@ class Forecaster(Saveable):
 
 
 def _unfitted(name: str, options: dict[str, Any]) -> Forecaster:
-    return CLASSES[name](**options)
+    from forepanel.forecasters import model
+
+    return model(name, **options)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -69,6 +70,8 @@ def from_bytes(data: bytes) -> Saveable:
 
 
 def _restore(saved: _core.Saved) -> Saveable:
+    # Classes enrol as they are imported. A run needs no other, which spares `update` their import.
+    import_module("forepanel.run" if saved.kind == "run" else "forepanel._api")
     if saved.kind not in _KINDS:
         raise SavedStateError(f"this forepanel cannot load a {saved.kind}; upgrade forepanel")
     if not isinstance(saved.labels, dict | None):

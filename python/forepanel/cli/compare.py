@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import forepanel
 from forepanel import _core
 from forepanel.cli import source
 from forepanel.cli.board import show_board
@@ -66,6 +65,7 @@ def command(
     All are scored on the cells that they share. --freq and the flags after it describe --history.
     """
     from forepanel._files.backtests import read_backtests, read_history
+    from forepanel.scoring.comparison import compare
 
     if len(set(files)) < len(files):
         raise OptionError("a file is named twice; give each once")
@@ -79,7 +79,7 @@ def command(
         tables = {str(path): read_backtests(path, given, sheet=sheet, **formats) for path in files}
         past = read_history(history, names, sheet=history_sheet, **formats) if history else None
         report("scoring", 0.5)
-        result = forepanel.compare(
+        result = compare(
             {name: table.frame for name, table in tables.items()},
             history=past and past.frame,
             models=split_list(models),

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import forepanel
 from forepanel import _core
 from forepanel.cli import source
 from forepanel.cli.board import show_board
@@ -14,6 +16,8 @@ from forepanel.cli.folder import OutputFolder
 from forepanel.cli.run_files import run_files, sample_of, show_outcome, write_run
 from forepanel.cli.tables import Format
 from forepanel.cli.terminal import count_of, progress_bar, show_facts
+from forepanel.errors import DataError
+from forepanel.run import forecast
 
 if TYPE_CHECKING:
     import polars as pl
@@ -106,18 +110,21 @@ def command(
         if isinstance(fills := options.get("future_fill"), dict):
             spelled = {name.casefold(): name for name in known}
             options["future_fill"] = {spelled.get(k.casefold(), k): v for k, v in fills.items()}
-        run = forepanel.forecast(
-            data,
-            id_col=columns.id,
-            time_col=columns.time,
-            target_col=columns.target,
-            known_future=known,
-            historical=[match_column(table.frame.columns, name, "historical") for name in past],
-            future=ahead,
-            group_cols=[match_column(table.frame.columns, name, "group_cols") for name in groups],
-            progress=report,
-            **options,
-        )
+        with _naming_absent_ids(file, table):
+            run = forecast(
+                data,
+                id_col=columns.id,
+                time_col=columns.time,
+                target_col=columns.target,
+                known_future=known,
+                historical=[match_column(table.frame.columns, name, "historical") for name in past],
+                future=ahead,
+                group_cols=[
+                    match_column(table.frame.columns, name, "group_cols") for name in groups
+                ],
+                progress=report,
+                **options,
+            )
         sample_of(run)._reading = formats | {
             "layout": layout,
             "sheet": sheet,
@@ -126,6 +133,25 @@ def command(
         report("writing", 1)
         notes = write_run(folder, run, table, set(context.names), files)
     _show(sample_of(run), table, notes, f"{', '.join(files)} in {out}")
+
+
+@contextmanager
+def _naming_absent_ids(file: Path, table: Table) -> Iterator[None]:
+    """Times that repeat in a file without ids are more likely those of several series."""
+    from forepanel._columns import listed
+
+    try:
+        yield
+    except DataError as error:
+        repeat = re.search("duplicate rows[^;]*", str(error))
+        if table.columns.ids or not repeat:
+            raise
+        empty = [name for name in table.columns.unused if not table.frame[name].count()]
+        cause = f" (there is nothing in {listed(empty)})" if empty else ""
+        raise DataError(
+            f"{file}: no column names the series{cause}, so there are {repeat[0]}; give each row "
+            "an id, name the column of ids with `id_col`, or add the rows up with `duplicates=sum`"
+        ) from None
 
 
 def _show(run: Run, table: Table, notes: pl.DataFrame, written: str) -> None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from forepanel import diebold_mariano, leaderboard
 from forepanel.cli.folder import PLOT_MARK
 from forepanel.errors import DataError
+from forepanel.scoring import leaderboard
+from forepanel.scoring.significance import diebold_mariano
 
 if TYPE_CHECKING:
     import polars as pl

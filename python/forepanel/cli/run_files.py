@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -79,10 +80,11 @@ def write_run(
     notes = notes.with_columns(pl.col("message").replace(as_flags))
 
     with folder.locked(), folder.writing(_earlier_files(folder.path, kept)) as staging:
-        write_tables(tables | {"notes": notes}, staging, kind)
-        page = render(sample, own, lambda text: respell(text, flags))
-        (staging / "report.html").write_bytes(page.encode())
-        run.save(staging / "run.fpl" if run is sample else staging)
+        with ThreadPoolExecutor(1) as pool:  # The page is Python's work, and the rest is not.
+            page = pool.submit(render, sample, own, lambda text: respell(text, flags))
+            run.save(staging / "run.fpl" if run is sample else staging)
+            write_tables(tables | {"notes": notes}, staging, kind)
+        (staging / "report.html").write_bytes(page.result().encode())
     return notes
 
 

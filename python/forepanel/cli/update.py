@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -78,10 +79,14 @@ def command(
 
 def _load(folder: Path) -> Run | PartitionedRun:
     """The run with Polars frames, whatever kind it was saved with."""
-    from forepanel.partitioned.on_disk import DiskEngine
+    with ThreadPoolExecutor(1) as pool:
+        loading = pool.submit(load, folder)
+        import polars  # noqa: F401  # Takes about as long, and the core needs no interpreter.
 
-    run: object = load(folder)
+    run: object = loading.result()
     if isinstance(run, PartitionedRun):
+        from forepanel.partitioned.on_disk import DiskEngine
+
         run._engine = DiskEngine(folder)
     elif isinstance(run, Run):
         run._labels = replace(run._labels, backend="polars")
