@@ -269,3 +269,32 @@ def test_a_mistyped_command_is_one_message(capsys, words, message):
     assert main(words.split()) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_repeated_times_without_ids_name_the_absent_ids(forecast):
+    blank = sales(ids=("", ""))
+    assert_refused(forecast(blank), "no column names the series", "nothing in 'sku'", "2024-01-01")
+    absent = blank.replace("sku,", "").replace("\n,", "\n")
+    assert_refused(forecast(absent), "no column names the series, so", "--duplicates sum")
+    assert forecast(blank, "--duplicates", "sum", *QUICK)[0] == 0
+
+
+def test_compare_names_absent_ids(tmp_path, capsys):
+    path = tmp_path / "backtests.csv"
+    path.write_text("ds,cutoff,y,a\n2024-01-02,2024-01-01,1,2\n2024-01-02,2024-01-01,3,4\n")
+    status = main(["compare", str(path), "--out", str(tmp_path / "board")])
+    assert_refused((status, *capsys.readouterr()), "no column names the series", "line 2")
+
+
+def test_update_continues_a_series_whose_id_looks_the_same(forecast):
+    assert forecast(sales(ids=("S\u00fcd",)), *QUICK)[0] == 0
+    Path("new.csv").write_text(sales(ids=("Su\u0308d",), n_days=61), encoding="utf-8")
+    assert main(["update", "run", "new.csv"]) == 0
+    assert pl.read_csv("run/forecast.csv")["sku"].to_list() == ["S\u00fcd"] * 3
+
+
+def test_reserve_names_an_empty_column_of_segments(tmp_path, capsys):
+    path = tmp_path / "losses.csv"
+    path.write_text("company,origin,valuation,paid\n,2020,2020,5\n,2020,2020,7\n")
+    status = main(["reserve", str(path), "--measure", "cumulative", "--out", str(tmp_path / "r")])
+    assert_refused((status, *capsys.readouterr()), "nothing in 'company'", "name of its triangle")

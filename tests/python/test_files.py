@@ -292,3 +292,10 @@ def test_a_column_of_flags_is_ones_and_zeros(tmp_path):
 def test_decimal_commas_beside_other_spellings(read, last, value):
     table = read(f"ds;y\n1;1,5\n2;1,234\n3;{last}\n")
     assert table.frame["y"].to_list() == [1.5, 1.234, value]
+
+
+@pytest.mark.parametrize("missing", ["NA", "NaN", "-nan", " "])
+def test_a_missing_value_does_not_settle_the_decimal_mark(read, missing):
+    assert read(values_file(["1.5", missing, "2"])).frame["y"].to_list() == [1.5, None, 2]
+    with pytest.raises(DataError, match=r"could be 1\.2 or 1200"):
+        read(values_file(["1.200", missing, "950"]))

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from forepanel._columns import Columns, listed, those_present
-from forepanel._files.cells import Cells
+from forepanel._files.cells import Cells, first
 from forepanel._files.ids import read_ids, require_ids
 from forepanel._files.layout import without_empty
 from forepanel._files.numbers import is_number, read_numbers
@@ -47,6 +47,12 @@ def read_backtests(
         columns |= {"ds": times, "cutoff": cutoffs}
         for name in filter(None, (layout.model, layout.draw)):
             columns[name] = read_ids(cells, name)
+        if not ids and (repeats := pl.DataFrame(columns).is_duplicated()).any():
+            raise DataError(
+                f"no column names the series, and the time and cutoff of "
+                f"{cells.place(first(repeats))} come again; give each row an id, name the column "
+                "of ids with `id_col`, or keep one of the rows"
+            )
         texts = [name for name in layout.values if _is_text(cells.frame[name])]
         if texts:
             cells.notes.append(("columns_unused", f"{listed(texts)} cannot be forecasts: left out"))

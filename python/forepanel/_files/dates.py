@@ -35,12 +35,21 @@ def read_times(cells: Cells, name: str, date_format: str | None) -> pl.Series:
     column = cells.frame[name]
     if column.dtype in (pl.Date, pl.Datetime):
         return column
+    times, codes = encode_times(cells, name, date_format)
+    return times.gather(codes).alias(name)
+
+
+def encode_times(cells: Cells, name: str, date_format: str | None) -> tuple[pl.Series, pl.Series]:
+    """The time of each of a column's distinct spellings, and each cell's position among them."""
+    column = cells.frame[name]
+    if column.dtype in (pl.Date, pl.Datetime):
+        return column, pl.int_range(len(column), eager=True)
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
         raise DataError(f"column {name!r} holds {column.dtype}, not times; choose another")
     distinct, codes = encode(column)
     if cells.stored is not None and distinct.str.contains(r"^(\D*$|\d{4}-\d\d-\d\d)").all():
         date_format = None  # A workbook's own dates, whatever format shows them.
-    return _TimeReader(cells, name, distinct, codes).read(date_format).gather(codes).alias(name)
+    return _TimeReader(cells, name, distinct, codes).read(date_format), codes
 
 
 class _TimeReader:

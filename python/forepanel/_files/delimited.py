@@ -35,7 +35,9 @@ def read_delimited(
     source: Path | bytes, encoding: str | None, find: HeaderFinder, shortcut: Shortcut | None = None
 ) -> Cells:
     """The table in a text file, without the lines above its header."""
-    head = _decode(source, encoding, _HEAD_BYTES)
+    if encoding:  # Polars reads only UTF-8.
+        source = _decode(source, encoding).encode(errors="replace")
+    head = _decode(source, size=_HEAD_BYTES)
     separator = _sniff_separator(head)
     top = list(islice(_records(head, separator, strict=False), HEAD_ROWS))
     at, header, has_title = read_header([record for _, record in top], find)
@@ -44,7 +46,7 @@ def read_delimited(
 
     frame = None
     is_plain = not re.search(rf'\r[^\n]|{re.escape(separator)} +"', head[:65_536])
-    if encoding is None and is_plain:
+    if is_plain:
         read = partial(_read_plain, source, separator, first_line)
         if shortcut and (parts := shortcut(header)):
             frame = _read_typed(
@@ -53,7 +55,7 @@ def read_delimited(
         if frame is None:
             frame = read(_text_schema(len(header)))
     if frame is None:
-        frame = _read_loose(_decode(source, encoding), separator, first_line, len(header))
+        frame = _read_loose(_decode(source), separator, first_line, len(header))
 
     def place(row: int) -> str:
         breaks = frame.head(row).select(
@@ -73,7 +75,7 @@ def read_delimited(
     return cells
 
 
-def _decode(source: Path | bytes, encoding: str | None, size: int = -1) -> str:
+def _decode(source: Path | bytes, encoding: str | None = None, size: int = -1) -> str:
     with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
         data = file.read(size)
     try:
@@ -137,7 +139,7 @@ def _read_typed(
     if any(len(record) != width for record in top[:-1]):
         return None
     head = pl.Series([record[target] for record in top[:-1]], dtype=pl.String)
-    if head.is_empty() or head.cast(pl.Float64, strict=False).has_nulls():
+    if head.is_empty() or head.cast(pl.Float64, strict=False).fill_nan(None).has_nulls():
         return None
     schema = _text_schema(width)
     schema[f"column_{time + 1}"] = pl.Categorical(pl.Categories.random())

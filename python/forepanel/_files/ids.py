@@ -25,7 +25,7 @@ def tidy_ids(cells: Cells, name: str) -> tuple[pl.Series, pl.Series]:
     if ids.dtype != pl.String:
         return ids, distinct
     bare = trimmed(distinct)
-    looks = bare.str.normalize("NFC").str.replace_all(r"\s", " ")
+    looks = appearance(bare)
     if looks.n_unique() < bare.n_unique():
         bare = looks.zip_with(looks.is_duplicated(), bare)
     if (bare != distinct).any():
@@ -51,6 +51,11 @@ def read_ids(cells: Cells, name: str) -> pl.Series:
 def empty_cell(cells: Cells, name: str, row: int) -> DataError:
     """The error for a row without its label or time."""
     return DataError(f"{cells.place(row)}: column {name!r} is empty; fill it in or delete the row")
+
+
+def appearance(text: pl.Series) -> pl.Series:
+    """Labels in one form for all that look the same, as with accents that stand apart."""
+    return text.str.normalize("NFC").str.replace_all(r"\s", " ")
 
 
 def folded(text: pl.Series) -> pl.Series:

@@ -14,6 +14,8 @@ from forepanel._files.layout import body, is_value
 from forepanel._files.numbers import is_number
 from forepanel.errors import DataError
 
+_JUDGED_ROWS = 10_000  # Spread over a column, these tell numbers from words.
+
 _PERIOD = r"(period|year|yr|quarter|month|date)?"
 ORIGIN = rf"(origin|accident|acc|underwriting|uw|policy|loss|occurrence){_PERIOD}|ay|uy|uwy"
 VALUATION = rf"(valuation|eval|evaluation|calendar|asof|asat){_PERIOD}|cy"
@@ -95,7 +97,8 @@ def holds_numbers(column: pl.Series) -> bool:
     """Whether most of a column's values are numbers."""
     if column.dtype != pl.String:
         return column.dtype.is_numeric()
-    found = is_number(column.unique().drop_nulls()).drop_nulls()
+    found = is_number(column.drop_nulls().gather_every(column.count() // _JUDGED_ROWS + 1).unique())
+    found = found.drop_nulls()
     return bool(2 * found.sum() > len(found))
 
 

@@ -10,8 +10,8 @@ import polars as pl
 
 from forepanel._columns import listed, match_column
 from forepanel._files import loss_layout as layout
-from forepanel._files.cells import Cells, first, trimmed
-from forepanel._files.dates import read_times
+from forepanel._files.cells import Cells, encode, first, trimmed
+from forepanel._files.dates import encode_times
 from forepanel._files.ids import empty_cell, read_ids
 from forepanel._files.layout import find_remarks, without_empty
 from forepanel._files.numbers import read_numbers
@@ -179,20 +179,20 @@ class _LossReader:
 
     def _drop_remarks(self, value: str) -> None:
         origin = self.parts["origin_col"]
-        has_digits = pl.all().cast(pl.String).str.contains(r"\d").fill_null(False)
-        is_words = ~self.cells.frame.select(pl.any_horizontal(has_digits)).to_series()
-        if is_words[0] and not is_words.all():  # Units, under the header.
+        has_digits = pl.any_horizontal(pl.all().cast(pl.String).str.contains(r"\d").any())
+        frame = self.cells.frame
+        if not frame[:1].select(has_digits).item() and frame.select(has_digits).item():  # Units.
             note = f"{self.cells.place(0)} holds no numbers and is left out"
             self.cells.notes.append(("rows_skipped", note))
-            self.cells = self.cells.without(is_words.is_first_distinct() & is_words)
+            self.cells = self.cells.without(pl.int_range(len(frame), eager=True) == 0)
         undated = ~self.cells.frame[origin].cast(pl.String).str.contains(r"\d\d").fill_null(False)
         if undated.any():
             self.cells = self.cells.without(find_remarks(self.cells, origin, value, undated))
 
     def _periods(self, name: str) -> pl.Series:
         """Years, quarters and months stay as they are, since a valuation is a period's end."""
-        column = self.cells.frame[name]
-        text = trimmed(column.cast(pl.String).str.normalize("NFKC").str.to_uppercase())
+        distinct, codes = encode(self.cells.frame[name])
+        text = trimmed(distinct.str.normalize("NFKC").str.to_uppercase())
         text = text.str.replace(r"^([12])[,.' ]([09]\d\d)$", "${1}${2}")  # Formatted as an amount.
         text = text.str.replace(r"^(?:[AUCP]W?Y)?\s*(\d{4})(?:[.,]0+)?$", "${1}")
         text = text.str.replace(r"^(\d{4})[-/ ]Q([1-4])$", "${1}Q${2}")
@@ -200,9 +200,10 @@ class _LossReader:
         if self.date_format or not text.str.contains(_PLAIN_PERIOD).all():
             is_plain = self.date_format and text.str.contains(r"^(19|20)\d\d(Q[1-4])?$").all()
             if not is_plain:
-                times = read_times(self.cells, name, self.date_format)
+                times, codes = encode_times(self.cells, name, self.date_format)
                 text = (times.dt.date() if times.dtype == pl.Datetime else times).cast(pl.String)
                 text = text.set(~text.str.contains(r"^\d{4}($|-)").fill_null(False), None)
+        text = text.gather(codes)
         self._require(name, text.is_not_null(), "a year, quarter, month or date")
         return text.alias(name)
 
@@ -226,25 +227,31 @@ class _LossReader:
     def _find_segments(self, periods: list[pl.Series]) -> None:
         """Where cells repeat, the columns of text must tell their triangles apart."""
         frame, keys = self.cells.frame, pl.DataFrame(periods)
-        if not (repeated := keys.is_duplicated()).any():
+        if not _repeats(keys):
             return
         texts = [name for name in self.free if not layout.holds_numbers(frame[name])]
-        if texts and not keys.hstack(frame.select(texts)).is_duplicated().any():
+        if texts and not _repeats(keys.hstack(frame.select(texts))):
             # Text after the origin is more likely a remark, unless the triangles need it.
             before = [
                 name for name in texts if self.names.index(name) < self.names.index(periods[0].name)
             ]
-            is_enough = before and not keys.hstack(frame.select(before)).is_duplicated().any()
+            is_enough = before not in ([], texts) and not _repeats(
+                keys.hstack(frame.select(before))
+            )
             self.segments = before if is_enough else texts
             return
-        row = first(repeated & ~keys.select(pl.struct(pl.all()).is_first_distinct()).to_series())
+        row = first(~keys.select(pl.struct(pl.all()).is_first_distinct()).to_series())
         cell = ", ".join(f"{column.name} {column[row]}" for column in periods)
         way_out = "keep one of the rows"
-        if self.free:
+        if empty := [name for name in self.free if not frame[name].count()]:
+            cell += f", and there is nothing in {listed(empty)} to tell triangles apart"
+        if filled := [name for name in self.free if name not in empty]:
             way_out += (
                 ", or name the columns that tell triangles apart with `segment_cols`, from "
-                + listed(self.free)
+                + listed(filled)
             )
+        else:
+            way_out += ", or give each row the name of its triangle"
         raise DataError(f"{self.cells.place(row)} repeats {cell}; {way_out}")
 
     def _stack(self, keys: pl.DataFrame, part: str, columns: dict[str, str]) -> pl.DataFrame:
@@ -256,6 +263,13 @@ class _LossReader:
         ages = [pl.lit(int(age) if part == "lag" else age).alias(part) for age in columns.values()]
         frame = pl.concat([keys.with_columns(age) for age in ages]).with_columns(losses)
         return frame.drop_nulls("loss")
+
+
+def _repeats(keys: pl.DataFrame) -> bool:
+    """Whether two rows are equal. Distinct hashes rule that out, and early rows often show it."""
+    if keys.head(1000).is_duplicated().any():
+        return True
+    return keys.hash_rows().n_unique() < len(keys) and keys.is_duplicated().any()
 
 
 def _finite(cells: Cells, name: str, amounts: pl.Series) -> pl.Series:

@@ -11,7 +11,7 @@ from forepanel._files.cells import Cells, encode, first, habit_of, trimmed
 from forepanel.errors import DataError
 
 _MARKS = {"point": ".", "comma": ","}
-_MISSING = ["na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"]
+_MISSING = ["na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "\\n"]
 FLAGS = {"true": 1, "false": 0, "yes": 1, "no": 0, "1": 1, "0": 0}
 _UNIT = r"[\p{Sc}%]"
 
@@ -41,11 +41,17 @@ def read_numbers(
         ).fill_null(stored)
 
     if decimal == "point" or (decimal is None and habit_of(cells.earlier.marks, name) != ","):
-        plain = column.to_frame().select(pl.first().cast(pl.Float64, strict=False)).to_series()
-        is_settled = decimal is not None or not _reads_either_way(column, plain)
-        if is_settled and plain.null_count() == column.null_count():
-            _settle_point(cells, plain)
-            return plain
+        parsed = pl.first().cast(pl.Float64, strict=False).fill_nan(None)
+        plain = column.to_frame().select(parsed).to_series()
+        if (filled := _without_missing(column, plain)) is not None:
+            if decimal or not _reads_either_way(filled, plain):
+                _settle_point(cells, plain)
+                return plain
+            readings = {".": plain, ",": (plain * 1000).round().zip_with(_has_point(filled), plain)}
+            mark = cells.settled.marks[name.casefold()] = _decimal_mark(
+                cells, name, filled, readings
+            )
+            return readings[mark]
 
     if decimal != "point" and (numbers := _with_plain_commas(column)) is not None:
         cells.settled.marks[name.casefold()] = ","
@@ -92,7 +98,7 @@ def is_settled(head: pl.Series, values: pl.Series) -> bool:
     if not head.str.contains(_EITHER_WAY).all():
         return True
     # Whole values alone prove nothing: a late 1.000 may be a thousand.
-    return bool((values.abs() >= 1000).any())
+    return bool((values.fill_nan(None).abs() >= 1000).any())
 
 
 def _settle_point(cells: Cells, values: pl.Series) -> None:
@@ -101,22 +107,37 @@ def _settle_point(cells: Cells, values: pl.Series) -> None:
         cells.settled.marks[values.name.casefold()] = "."
 
 
+def _without_missing(text: pl.Series, values: pl.Series) -> pl.Series | None:
+    """The text with null for the likes of NA, if all its other cells gave `values`."""
+    if values.null_count() == text.null_count():
+        return text
+    failed = values.is_null() & text.is_not_null()
+    rest = text.filter(failed)
+    if any(_bare(part.unique())[0].count() for part in (rest.head(1000), rest)):
+        return None
+    return text.set(failed, None)
+
+
+def _has_point(text: pl.Series) -> pl.Series:
+    return text.str.contains(".", literal=True).fill_null(False)
+
+
 def _with_plain_commas(text: pl.Series) -> pl.Series | None:
     """The numbers, if an early cell such as 1,5 proves a decimal comma and none needs tidying."""
     if not text.head(1000).str.contains(r"(?-u)^[+-]?\d+,(\d\d?|\d{4,})$").any():
         return None
-    if text.str.contains(".", literal=True).any():
+    if _has_point(text).any():
         return None
     parsed = pl.first().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     numbers = text.to_frame().select(parsed).to_series()
-    return numbers.fill_nan(None) if numbers.null_count() == text.null_count() else None
+    return numbers.fill_nan(None) if _without_missing(text, numbers) is not None else None
 
 
 def _reads_either_way(text: pl.Series, values: pl.Series) -> bool:
     # One plain cell settles it, and the first few nearly always hold one.
     if not text.head(1000).str.contains(_EITHER_WAY).all():
         return False
-    if (values.abs() >= 1000).any() or not text.str.contains(".", literal=True).any():
+    if (values.abs() >= 1000).any() or not _has_point(text).any():
         return False
     return bool(text.str.contains(_EITHER_WAY).all())
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from forepanel._columns import has_column, listed, match_column
 from forepanel._files.cells import Habits, distinct_labels, first
-from forepanel._files.ids import doubt, folded, merged
+from forepanel._files.ids import appearance, doubt, folded, merged
 from forepanel._files.numbers import FLAGS
 from forepanel._files.table import Table, read_table
 from forepanel._labels import Labels, split_id
@@ -110,9 +110,11 @@ def with_known_ids(
         )
         pairs = now.join(before, on="like", maintain_order="left")
         if changes := {own: usual for own, _, usual in pairs.iter_rows() if own != usual}:
-            if table.habits.alike_ids is None:
+            differ = pairs.filter(appearance(pairs["own"]) != appearance(pairs["own_right"]))
+            if table.habits.alike_ids is None and len(differ):
+                unsure = {own: usual for own, _, usual in differ.iter_rows()}
                 raise DataError(
-                    f"{doubt(name, changes)}, which the run has; set `alike_ids=merge` to continue "
+                    f"{doubt(name, unsure)}, which the run has; set `alike_ids=merge` to continue "
                     "those series, or `alike_ids=keep` to start new ones"
                 )
             frame = frame.with_columns(merged(frame[name], changes, table.notes))

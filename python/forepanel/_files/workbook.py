@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
 _ERRORS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?", "Num": "#NUM!", "Ref": "#REF!"}
+# A fraction that is spelled as a stored one would be, and cannot be read as thousands.
+_SAME_IF_TYPED = r"(?-u)^-?((0|[1-9]\d*)\.(\d?|\d{3,8})|(0|[1-9]\d{3,})\.\d\d)[1-9]$"
 _STAMP = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d+$"
 
 
@@ -102,7 +104,8 @@ def _read_sheet(book: ExcelReader, name: str) -> tuple[pl.DataFrame, pl.DataFram
     # Text keeps nine decimals, so the digits come from a second reading. That one also parses
     # text such as 1.234, which may mean a thousand; only a stored number converts to a time.
     numbers = load("float").select(pl.when(pl.all() != pl.all().round()).then(pl.all()))
-    if any(column.count() for column in numbers):
+    fractions = (cells.filter(own.is_not_null()) for own, cells in zip(numbers, text, strict=True))
+    if not all(cells.str.contains(_SAME_IF_TYPED).all() for cells in fractions):
         moments = load("datetime")
         numbers = pl.DataFrame(
             own.set(times.is_null() & (own.abs() < 2e6).fill_null(False), None)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
+from forepanel._files.cells import distinct_labels
+
 # Text that a spreadsheet would run. Apostrophes before it count, so that no two ids merge.
 _FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^[+-]\d+(\.\d+)?$"
@@ -32,7 +34,7 @@ def unescaped(ids: pl.Series) -> pl.Series:
 def holds_formulas(frame: pl.DataFrame | pl.LazyFrame) -> bool:
     """Whether `write_csv` will put an apostrophe before some cell or column name."""
     texts = (text for batch in _batches(frame) for text in (_names(batch), *_texts(batch)))
-    return any(_is_formula(text.unique()).any() for text in texts)
+    return any(map(_has_formulas, texts))
 
 
 def write_csv(frame: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
@@ -74,6 +76,11 @@ def _is_formula(text: pl.Series) -> pl.Series:
     return (text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_NUMBER)).fill_null(False)
 
 
+def _has_formulas(text: pl.Series) -> bool:
+    return bool(distinct_labels(text).str.contains(_FORMULA).any()) and _is_formula(text).any()
+
+
 def _escaped(text: pl.Series) -> pl.Series:
-    runs = _is_formula(text)
-    return ("'" + text).zip_with(runs, text).alias(text.name) if runs.any() else text
+    if not _has_formulas(text):
+        return text
+    return ("'" + text).zip_with(_is_formula(text), text).alias(text.name)
