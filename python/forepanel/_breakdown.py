@@ -47,7 +47,12 @@ class Breakdown:
 
     def moments(self, times: Any) -> list[Any]:
         """The core's times as integers, dates or datetimes, in the user's zone."""
-        return self.labels._times(times, self.is_utc).to_list()
+        import narwhals as nw
+
+        frame = self.labels.to_frame(
+            [("time", "time", times, [])], is_utc=self.is_utc, rename=False
+        )
+        return nw.from_native(frame)["time"].to_list()
 
     def _stamps(self, times: Any) -> list[Any]:
         return [time if isinstance(time, int) else time.isoformat() for time in self.moments(times)]

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from forepanel._codes import number_keys
 from forepanel.errors import ForepanelError, SavedStateError
 
 if TYPE_CHECKING:
@@ -107,7 +106,7 @@ class Labels:
         """What to call the core's id, time and target before `to_frame` without `rename`."""
         return [next(iter(self.id_cols), None), self.time_col, self.target_col]
 
-    def _parts(self) -> list[Labels]:
+    def parts(self) -> list[Labels]:
         """Each of several id columns, as if it were the only one."""
         return [
             Labels(self.backend, name, id_type=type_, id_is_categorical=is_categorical)
@@ -117,12 +116,12 @@ class Labels:
     @property
     def id_types(self) -> list[str]:
         """The type of each id column."""
-        return [part.id_type for part in self._parts() or [self]]
+        return [part.id_type for part in self.parts() or [self]]
 
     def holding(self, ids: Sequence[str]) -> Labels:
         """These labels, with each type of id wide enough for the core's `ids`."""
         if self.id_parts:
-            columns = zip(self._parts(), zip(*map(split_id, ids), strict=True), strict=False)
+            columns = zip(self.parts(), zip(*map(split_id, ids), strict=True), strict=False)
             parts = [part.holding(texts) for part, texts in columns]
             return replace(self, id_parts=tuple((p.id_type, p.id_is_categorical) for p in parts))
         try:
@@ -167,7 +166,7 @@ class Labels:
         With several id columns each is a tuple.
         """
         if self.id_parts:
-            columns = zip(self._parts(), zip(*map(split_id, ids), strict=True), strict=False)
+            columns = zip(self.parts(), zip(*map(split_id, ids), strict=True), strict=False)
             return list(zip(*(part.native_ids(texts) for part, texts in columns), strict=True))
         if "Int" in self.id_type:
             return [int(text) for text in ids]
@@ -193,146 +192,20 @@ class Labels:
         a column of groups, which the core calls ``group:NAME``. Several id columns each get their
         own, and one that is also a column of groups appears once.
         """
-        present = [name for name, *_ in table]
-        names = {"id": self.id_cols, "time": (self.time_col,), "target": (self.target_col,)}
-        taken = {own for name in present for own in names.get(name, ())}
-        parts = {f"group:{part.id_col}": part for part in self._parts()}
-        columns: dict[str, Any] = {}
-        for name, kind, values, labels in table:
-            if name in parts:
-                columns[parts[name].id_cols[0]] = parts[name]._column(
-                    "series", values, labels, False
-                )
-            elif kind == "series" and parts:
-                for own, column in self._split_ids(values, labels).items():
-                    columns.setdefault(
-                        f"{own}_" if own in present and own != name and not rename else own, column
-                    )
-            else:
-                own = name.removeprefix("group:")
-                is_taken = own in taken or (own != name and own in present)
-                for shown in (
-                    names.get(name, [f"{own}_" if is_taken else own]) if rename else [name]
-                ):
-                    if own != name:
-                        columns[shown] = self._groups(own, values, labels)
-                    elif kind in ("real", "integer") and self.backend == "pandas":
-                        columns[shown] = values
-                    else:
-                        columns[shown] = self._column(kind, values, labels, is_utc)
-        return self._frame(columns)
+        from forepanel._to_frame import to_frame
 
-    def _frame(self, columns: dict[str, nw.Series[Any] | NDArray[Any]]) -> Any:
+        return to_frame(self, table, is_utc=is_utc, rename=rename)
+
+    def zoned(self, moments: NDArray[Any]) -> nw.Series[Any]:
+        """UTC moments in this zone; without one they stay as they are."""
         import narwhals as nw
 
-        native = {
-            name: column if isinstance(column, np.ndarray) else column.to_native()
-            for name, column in columns.items()
-        }
-        if self.backend != "pandas":
-            return nw.from_dict(native, backend=self.backend).to_native()
-        import pandas as pd
-
-        return pd.DataFrame(native)  # Narwhals takes a third of a naive forecast's time here.
-
-    def _groups(self, name: str, codes: NDArray[Any], texts: list[str]) -> nw.Series[Any]:
-        """A column of groups in its own type, or as text if some group, such as "", has none."""
-        import narwhals as nw
-
-        type_ = dict(self.group_types).get(name, "String")
-        if type_ == "Boolean" and set(texts) <= {"True", "False"}:
-            return self._gather([text == "True" for text in texts], nw.Boolean(), codes)
-        if type_ in ("Boolean", "String"):
-            return self._column("text", codes, texts, False)
-        own = Labels(self.backend, name, id_type=type_).holding(texts)
-        return own._column("series", codes, texts, False)
-
-    def _split_ids(self, codes: NDArray[Any], ids: list[str]) -> dict[str, nw.Series[Any]]:
-        texts = [split_id(text) for text in ids]
-        return {
-            part.id_cols[0]: part._column("series", codes, [own[k] for own in texts], False)
-            for k, part in enumerate(self._parts())
-        }
-
-    def _column(
-        self, kind: str, values: NDArray[Any], labels: list[str], is_utc: bool
-    ) -> nw.Series[Any]:
-        import narwhals as nw
-
-        if kind == "time":
-            return self._times(values, is_utc)
-        if kind == "text":
-            return self._gather(list(labels), nw.String(), values)
-        if kind == "series":
-            dtype = getattr(nw, self.id_type)()
-            return self._gather(self.native_ids(labels), dtype, values, self.id_is_categorical)
-        column = self._series(values.astype(bool) if kind == "flag" else values)
-        has_nan = kind == "real" and self.backend != "pandas" and np.isnan(values).any()
-        return column.fill_nan(None) if has_nan else column
-
-    def _series(self, values: Any, dtype: Any = None) -> nw.Series[Any]:
-        import narwhals as nw
-
-        return nw.new_series("", values, dtype, backend=self.backend)
-
-    def _gather(
-        self, labels: list[Any], dtype: Any, codes: NDArray[Any], is_categorical: bool = False
-    ) -> nw.Series[Any]:
-        import narwhals as nw
-
-        has_nulls = bool((codes < 0).any())
-        if self.backend == "pandas":  # Straight to the array, which is several times quicker.
-            import pandas as pd
-
-            name = str(dtype) if has_nulls and dtype.is_integer() else str(dtype).lower()
-            name = "bool" if name == "boolean" and not has_nulls else name
-            distinct = pd.Series(labels, dtype=str if dtype == nw.String else name).array
-            distinct = pd.Categorical(distinct) if is_categorical else distinct
-            taken: nw.Series[Any] = nw.from_native(
-                pd.Series(distinct.take(codes, allow_fill=has_nulls), copy=False), series_only=True
-            )
-            return taken
-        if has_nulls:
-            codes = np.where(codes < 0, len(labels), codes)
-            labels.append(None)
-        column = self._series(labels, dtype)
-        return (column.cast(nw.Categorical) if is_categorical else column)[codes]
-
-    def _times(self, values: NDArray[Any], is_utc: bool) -> nw.Series[Any]:
-        import narwhals as nw
-
-        if "Int" in self.time_type:
-            fits = values.size == 0 or values.max() <= np.iinfo(self.time_type.lower()).max
-            return self._series(values, getattr(nw, self.time_type) if fits else None)
-        moments = values.view("datetime64[us]")
-        if self.time_type == "Date":
-            days = (values // DAY).view("datetime64[D]")
-            if self.backend != "pandas":
-                return self._series(days)
-            rows, codes = number_keys(days.view(np.int64))
-            return self._series(days[rows].astype(object)[codes])
-        if self.time_zone is not None and not is_utc:
-            moments = self._instants(values).view("datetime64[us]")
-        overflows = self.time_unit == "ns" and np.abs(values).max(initial=0) > NANOSECOND_DAYS * DAY
-        unit = "us" if overflows else self.time_unit
-        return self._zoned(moments.astype(f"datetime64[{unit}]", copy=False))
-
-    def _zoned(self, moments: NDArray[Any]) -> nw.Series[Any]:
-        times = self._series(moments)
+        times = nw.new_series("", moments, backend=self.backend)
         if self.time_zone is None:
             return times
         return times.dt.replace_time_zone("UTC").dt.convert_time_zone(self.time_zone)
 
     def utc_offsets(self, instants: NDArray[np.int64]) -> NDArray[np.int64]:
         """How far the zone's clocks are ahead of UTC at each instant, in microseconds."""
-        clock = self._zoned(instants.view("datetime64[us]")).dt.replace_time_zone(None)
+        clock = self.zoned(instants.view("datetime64[us]")).dt.replace_time_zone(None)
         return microseconds(clock) - instants
-
-    def _instants(self, clock: NDArray[np.int64]) -> NDArray[np.int64]:
-        """When the zone's clocks first show each time. One that they skip moves on with them."""
-        before, after = (clock - self.utc_offsets(clock + shift) for shift in (-DAY, DAY))
-        if (near := np.flatnonzero(before != after)).size:
-            has_changed = after[near] + self.utc_offsets(after[near]) == clock[near]
-            has_changed &= before[near] + self.utc_offsets(before[near]) != clock[near]
-            before[near[has_changed]] = after[near[has_changed]]
-        return before

@@ -155,7 +155,7 @@ def to_dates(times: Any) -> list[dt.date]:
 
 def to_frame(table: CoreTable, backend: Backend, segment_types: dict[str, str]) -> Any:
     """Make a frame of a core table, with dates, and with segments of their original types."""
-    import narwhals as nw
+    from forepanel._to_frame import frame_of, to_column
 
     columns = {}
     for name, kind, values, texts in table:
@@ -165,6 +165,5 @@ def to_frame(table: CoreTable, backend: Backend, segment_types: dict[str, str]) 
             id_type=segment_types[name] if is_segment else "String",
             time_type="Datetime" if backend == "pandas" else "Date",
         )
-        column = labels._column("series" if is_segment else kind, values, texts, False)
-        columns[name] = column.to_native()
-    return nw.from_dict(columns, backend=backend).to_native()
+        columns[name] = to_column(labels, "series" if is_segment else kind, values, texts)
+    return frame_of(columns, backend)
