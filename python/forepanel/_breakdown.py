@@ -52,7 +52,7 @@ class Breakdown:
         frame = self.labels.to_frame(
             [("time", "time", times, [])], is_utc=self.is_utc, rename=False
         )
-        return nw.from_native(frame)["time"].to_list()
+        return list(nw.from_native(frame, eager_only=True)["time"].to_list())
 
     def _stamps(self, times: Any) -> list[Any]:
         return [time if isinstance(time, int) else time.isoformat() for time in self.moments(times)]

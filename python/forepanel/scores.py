@@ -192,13 +192,16 @@ def _aligned(
 ) -> tuple[tuple[int, ...], list[NDArray[np.float64]], list[NDArray[Any]]]:
     """The shape of the cells, `per_cell` made flat, and views of `along` with `axis` last."""
     numbers = [np.asarray(values, np.float64) for values in per_cell]
-    runs = [np.moveaxis(run, axis, -1) for run in np.broadcast_arrays(*along)]
-    shape = np.broadcast_shapes(runs[0].shape[:-1], *(array.shape for array in numbers))
-    return (
-        shape,
-        [np.broadcast_to(array, shape).ravel() for array in numbers],
-        [np.broadcast_to(run, (*shape, run.shape[-1])) for run in runs],
-    )
+    runs = list(np.broadcast_arrays(*along))
+    if axis != -1 or runs[0].ndim == 0:
+        runs = [np.moveaxis(run, axis, -1) for run in runs]
+    shape = runs[0].shape[:-1]
+    # NumPy takes longer to broadcast to the same shape than the core takes for a few cells.
+    if any(array.shape != shape for array in numbers):
+        shape = np.broadcast_shapes(shape, *(array.shape for array in numbers))
+        numbers = [np.broadcast_to(array, shape) for array in numbers]
+        runs = [np.broadcast_to(run, (*shape, run.shape[-1])) for run in runs]
+    return shape, [array.ravel() for array in numbers], runs
 
 
 def _cells(draws: NDArray[Any]) -> NDArray[Any]:
