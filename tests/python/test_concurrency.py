@@ -160,6 +160,12 @@ def test_a_signal_stops_long_work_and_leaves_the_library_usable(prepare):
     assert fp.scores.crps(np.full(50_000, 3), np.tile([1, 2, 4, 7], (50_000, 1))).max() == 0.75
 
 
+def run_python(script):
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, timeout=120)
+    return done.returncode, done.stderr
+
+
 @pytest.mark.parametrize("work", ["fit", "scores"])
 def test_python_can_exit_while_a_daemon_thread_works(work):
     """As after Ctrl-C in a program with worker threads."""
@@ -179,6 +185,16 @@ time.slow_exit = SlowExit()
 threading.Thread(target={work}, daemon=True).start()
 time.sleep(0.2)
 """
-    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, timeout=120)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert run_python(script) == (0, b"")
+
+
+def test_threads_can_be_the_first_to_use_the_package():
+    """Its names are imported on first use."""
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+import forepanel as fp
+names = ["forecast", "reserving", "scores", "SplitConformal", "adapters", "plots", "scoring", "run"]
+with ThreadPoolExecutor(len(names)) as pool:
+    assert all(pool.map(lambda name: getattr(fp, name), names))
+"""
+    assert run_python(script) == (0, b"")
