@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds a second copy of the project in build/NAME and runs the C++ and Python tests against it.
-# `make sanitize` and `make test-clang` call it with the environment's Python on PATH:
+# `make test-clang`, `test-address` and `test-thread` call it with the environment's Python on PATH:
 #   scripts/check_build.sh NAME [CMAKE OPTION...] [-- PYTEST OPTION...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -19,11 +19,14 @@ cmake -S . -B "$build" -G Ninja -DFOREPANEL_PYTHON=ON -DFOREPANEL_TESTS=ON \
   -DFOREPANEL_PACKAGE_DIR="$package" -DPython_EXECUTABLE="$(command -v python)" "${options[@]}"
 cmake --build "$build" --target _core forepanel_tests sanitized_python
 
-# Python and its libraries keep memory until they exit, and their own locks are invisible.
 export UBSAN_OPTIONS=print_stacktrace=1
-export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:ignore_noninstrumented_modules=1
 "$build/tests/cpp/forepanel_tests" --gtest_brief=1
+
+# Python and its libraries keep memory until they exit, and their own locks are invisible. The
+# allocators of Polars and PyArrow would start threads that the thread sanitizer does not know.
 export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
+export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:ignore_noninstrumented_modules=1
+export _RJEM_MALLOC_CONF=background_thread:false JE_ARROW_MALLOC_CONF=background_thread:false
 
 # Beside the environment's interpreter, it finds the environment's packages.
 python=$(command -v python)-${build##*/}
