@@ -15,7 +15,7 @@ PORT ?= 8000
 EMSCRIPTEN := $(if $(shell command -v emcc),,.venv/emscripten/ready)
 RUN_WEB := PATH="$(BIN):$$PATH:$(CURDIR)/.venv/emscripten/bin"
 
-.PHONY: demo test test-clang test-address test-thread lint format stubs saved fuzz benchmark cuda rocm web site test-web build clean
+.PHONY: demo test test-clang test-address test-thread lint format stubs reference saved fuzz benchmark cuda rocm web site test-web build clean
 
 demo: build  ## Run the main job on the bundled example; the results go to run/.
 	$(RUN) python -m forepanel forecast examples/routes.csv --horizon 14 --out run
@@ -26,6 +26,7 @@ test: .venv/test .venv/adapters/ready build  ## Run the C++ and Python tests.
 	$(RUN) ctest --test-dir $(BUILD)/tests/fuzz --output-on-failure
 	$(RUN) python -m pytest -q
 	$(RUN) .venv/adapters/bin/python -m pytest -q tests/python/test_adapters.py
+	$(RUN) .venv/adapters/bin/python -m pytest -q tests/python/test_docs.py -k 'further and adapters'
 
 # Each makes a build of its own, and takes pytest's arguments: make test-thread PYTEST="-k update"
 test-clang: .venv/test  ## Run the tests with clang and libc++, as on macOS.
@@ -44,6 +45,7 @@ lint: .venv/lint .venv/test build  ## Check formatting, lint and types.
 	$(RUN) ruff check .
 	$(RUN) mypy
 	$(RUN) python scripts/stubs.py --check
+	$(RUN) python scripts/reference.py --check
 	$(RUN) cmake -S . -B build/lint $(CONFIGURE) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON > /dev/null
 	find benchmarks bindings examples src tests -name '*.cpp' | $(RUN) xargs -P "$$(getconf _NPROCESSORS_ONLN)" -n 4 \
 	  clang-tidy -p build/lint --quiet --extra-arg=-w --extra-arg=-Wno-error
@@ -54,6 +56,9 @@ format: .venv/lint  ## Reformat all sources.
 
 stubs: .venv/lint build  ## Rewrite the type stubs from the core's options.
 	$(RUN) python scripts/stubs.py
+
+reference: build  ## Rewrite the API reference in docs/api/.
+	$(RUN) python scripts/reference.py
 
 saved: .venv/test build  ## Rewrite the stored files of a format version that is not released yet.
 	$(RUN) python tests/saved/store.py

@@ -71,11 +71,18 @@ ModelPtr configure(const Candidate& candidate, const Value::Map& settings, std::
   return make_model(candidate.model, options);
 }
 
-std::vector<Candidate> named_candidates(const std::vector<std::string>& names) {
+/// Models of the registry, or the variants that `preset` lists under names of their own.
+std::vector<Candidate> named_candidates(const std::vector<std::string>& names,
+                                        const Roster& preset) {
   std::vector<Candidate> candidates;
   for (const std::string& name : names) {
     if (std::ranges::find(candidates, name, &Candidate::label) != candidates.end()) continue;
-    candidates.push_back({name, name, {}, make_model(name)->is_shared() ? 2U : 5U});
+    const auto listed = std::ranges::find(preset.candidates, name, &Candidate::label);
+    if (listed != preset.candidates.end() && listed->model != name) {
+      candidates.push_back(*listed);
+    } else {
+      candidates.push_back({name, name, {}, make_model(name)->is_shared() ? 2U : 5U});
+    }
   }
   return candidates;
 }
@@ -206,7 +213,9 @@ Setup Setup::choose(const Panel& sample, const RunOptions& options) {
 
   Roster roster = default_roster(early.with_season(setup.season_length()), horizon, setup.seasons,
                                  options.preset, options.country.has_value());
-  if (!options.models.empty()) roster = {named_candidates(options.models), roster.n_windows, {}};
+  if (!options.models.empty()) {
+    roster = {named_candidates(options.models, roster), roster.n_windows, {}};
+  }
   if (!is_fixed)
     setup.plan = room.plan(roster.n_windows, held_out,
                            static_cast<std::size_t>(setup.season_length()), setup.step);

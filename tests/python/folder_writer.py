@@ -72,6 +72,7 @@ def _work(path, *, cwd=".", times=1, fault=None, at_step=None, refused=()):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     for line in sys.stdin:
         if (child := os.fork()) == 0:
             try:

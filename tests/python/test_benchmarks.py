@@ -84,5 +84,5 @@ def test_a_folder_that_is_no_environment_is_left_alone(tmp_path, monkeypatch):
 def test_every_benchmark_has_a_summary_and_known_peers(name):
     benchmark = runner.load(name)
     assert benchmark.summary
-    assert benchmark.contestants[0].peer is None
+    assert benchmark.contestants[0].name not in peers.REQUIREMENTS
     assert {entrant.peer for entrant in benchmark.contestants} <= {None, *peers.REQUIREMENTS}

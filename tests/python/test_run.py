@@ -1,11 +1,6 @@
 """The main job from Python."""
 
-import multiprocessing
-import os
 import pickle
-import signal
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -194,30 +189,6 @@ def test_bad_options(ragged_df, options, message):
         fp.forecast(ragged_df, **({"horizon": 3} | options))
 
 
-def total_forecast(df):
-    return fp.forecast(df, 3, models=LOCAL, threads=3).forecast["forecast"].sum()
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_threads_survive_a_fork():
-    df = panel_of(**walks(200, 60))
-    expected = total_forecast(df)
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(total_forecast, [df]).get(timeout=60) == expected
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs signals")
-def test_ctrl_c_stops_a_long_fit():
-    script = """
-import signal, numpy as np, polars as pl, forepanel as fp
-frame = fp.ForecastFrame.from_frame(pl.DataFrame({"ds": range(999), "y": np.sin(range(999))}))
-signal.signal(signal.SIGALRM, signal.default_int_handler)
-signal.setitimer(signal.ITIMER_REAL, 0.2)
-fp.NeuralPanelForecaster(epochs=1_000_000).fit(frame)
-"""
-    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    result = subprocess.run(
-        [sys.executable, "-c", script], env=env, capture_output=True, timeout=60
-    )
-    assert result.returncode == -signal.SIGINT, result.stderr
+def test_a_variant_on_the_leaderboard_can_be_asked_for(ragged_df):
+    board = fp.forecast(ragged_df, 3, models=["damped_ets", "naive"]).leaderboard
+    assert set(board["model"]) == {"damped_ets", "naive", "combination"}

@@ -79,7 +79,9 @@ def find_spread(cells: Cells, request: Request) -> Spread | None:
     spread = (None if has_time else _times_across(cells, request)) or _series_across(cells, request)
     if spread:
         part = "time" if spread.across == spread.columns.time else "series"
-        note = f"the table is wide: each of {listed(list(spread.headings), 3)} is read as a {part}"
+        note = (
+            f"the table is wide, with a column for each {part}: {listed(list(spread.headings), 3)}"
+        )
         cells.notes.append(("wide_table", note))
     return spread
 

@@ -57,7 +57,7 @@ def file_facts(losses: LossFile, triangle: Triangle, field: str) -> list[Fact]:
 def show_reserves(book: ReserveBook, facts: list[Fact], wrote: Fact) -> None:
     """One triangle's origins, or the largest triangles' totals; then what the sums omit."""
     totals = book.totals
-    chosen = [f"{key} {book.options[key]}" for key in _chosen(book)]
+    chosen = [f"{key} {_as_typed(book.options[key])}" for key in _chosen(book)]
     valued = ("Valued", totals["valuation_date"])
     show_facts([*facts, valued, ("Model", ", ".join([book.model, *chosen]))])
     rows, keys = book.reserves, ["origin"]
@@ -74,6 +74,13 @@ def show_reserves(book: ReserveBook, facts: list[Fact], wrote: Fact) -> None:
         }
     )
     show_facts([*_sums(totals, len(rows)), *_omissions(book), *_cautions(book), wrote])
+
+
+def _as_typed(value: object) -> str:
+    """An option's value as its flag spells it."""
+    if isinstance(value, dict):
+        return ",".join(f"{key}={item}" for key, item in value.items())
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _chosen(book: ReserveBook) -> list[str]:

@@ -74,7 +74,7 @@ class Report:
             "mean width": f"{self.mean_interval_width:.7g}",
             "mean Winkler score": f"{self.mean_winkler_score:.7g}",
             "evaluated": f"{self.n_evaluated_cells} of {self.n_total_cells} values "
-            f"in {self.n_holdout_samples} windows",
+            f"in {self.n_holdout_samples} window{'s' * (self.n_holdout_samples != 1)}",
         }
         if self.n_unbounded:
             lines["unbounded"] = f"{self.n_unbounded} intervals, which count as covered"
