@@ -15,6 +15,8 @@ from forepanel._frames.native import column_of, complete_column
 from forepanel._labels import Labels, join_id
 from forepanel.errors import DataError
 
+_FEW_ROWS = 500  # Converting all of them is quicker than finding the distinct ones first.
+
 
 def to_ids(
     frame: nw.DataFrame[Any], names: Sequence[str]
@@ -44,8 +46,10 @@ def _joint_run_starts(columns: Sequence[nw.Series[Any]]) -> Integers | None:
 
 def _coded(column: nw.Series[Any]) -> tuple[list[str], Integers, tuple[str, bool]]:
     """One column's sorted ids, each row's position, and its type and whether it is categorical."""
-    rows, codes = number_cells(column)
-    distinct, dtype = column[rows], column.dtype
+    distinct, codes, dtype = column, np.arange(len(column)), column.dtype
+    if len(column) > _FEW_ROWS:
+        rows, codes = number_cells(column)
+        distinct = column[rows]
     is_categorical = dtype in (nw.Categorical, nw.Enum)
     if column.implementation.is_pandas() and (is_categorical or dtype == nw.Object):
         native = distinct.to_native()
