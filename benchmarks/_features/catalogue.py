@@ -53,7 +53,6 @@ METHODS = {
 FORMULAS = ["chain_ladder", "mack", "bornhuetter_ferguson", "cape_cod"]
 SAMPLERS = [
     *("clark", "england_verrall_odp", "clark_growth_curve", "meyers_csr", "meyers_ccl"),
-    "compartmental",
 ]
 
 #: A name is a kind of work and, after a space, the variant that the work is given.
@@ -69,5 +68,6 @@ FEATURES = {
     "triangle": TRIANGLES,
     **{f"reserve {name}": TRIANGLES for name in FORMULAS},
     **{f"reserve {name}": FEW_TRIANGLES for name in SAMPLERS},
+    "reserve compartmental": Input(inputs.losses, tiny=(1, 64), base=(1, 81)),
     "holdout": FEW_TRIANGLES,
 }
