@@ -23,6 +23,8 @@ function(forepanel_warnings target)
     # GCC 12 raises these falsely inside the standard library (GCC bugs 105329 and 80635).
     target_compile_options(${target} PRIVATE
       $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+    # `omp simd` is a hint, which clang need not report when it declines.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
   endif()
 endfunction()
 

@@ -17,7 +17,7 @@ find "$package" -name '*.py' -delete
 tar -C python/forepanel --exclude '_core.*' --exclude __pycache__ -c . | tar -C "$package" -x
 cmake -S . -B "$build" -G Ninja -DFOREPANEL_PYTHON=ON -DFOREPANEL_TESTS=ON \
   -DFOREPANEL_PACKAGE_DIR="$package" -DPython_EXECUTABLE="$(command -v python)" "${options[@]}"
-cmake --build "$build" --target _core forepanel_tests sanitized_python
+cmake --build "$build" --target _core forepanel_tests
 
 export UBSAN_OPTIONS=print_stacktrace=1
 "$build/tests/cpp/forepanel_tests" --gtest_brief=1
@@ -28,8 +28,11 @@ export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
 export TSAN_OPTIONS=halt_on_error=1:detect_deadlocks=0:die_after_fork=0:ignore_noninstrumented_modules=1
 export _RJEM_MALLOC_CONF=background_thread:false JE_ARROW_MALLOC_CONF=background_thread:false
 
-# Beside the environment's interpreter, it finds the environment's packages.
-python=$(command -v python)-${build##*/}
-cp "$build/tests/sanitized/sanitized_python" "$python"
+python=$(command -v python)
+if [[ ${options[*]} == *FOREPANEL_SANITIZE* ]]; then
+  cmake --build "$build" --target sanitized_python
+  python+=-${build##*/}  # Beside the environment's interpreter, it finds the environment's packages.
+  cp "$build/tests/sanitized/sanitized_python" "$python"
+fi
 PYTHONPATH=$build/python "$python" -m pytest -q --capture=sys \
   -o "pythonpath=$build/python . tests/python" "$@"
