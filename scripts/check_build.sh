@@ -25,7 +25,8 @@ export UBSAN_OPTIONS=print_stacktrace=1
 # Python and its libraries keep memory until they exit, and their own locks are invisible. The
 # allocators of Polars and PyArrow would start threads that the thread sanitizer does not know.
 export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
-export TSAN_OPTIONS=halt_on_error=1:detect_deadlocks=0:die_after_fork=0:ignore_noninstrumented_modules=1
+export TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1:die_after_fork=0
+TSAN_OPTIONS+=:detect_deadlocks=0:report_thread_leaks=0
 export _RJEM_MALLOC_CONF=background_thread:false JE_ARROW_MALLOC_CONF=background_thread:false
 
 python=$(command -v python)
