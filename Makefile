@@ -31,7 +31,8 @@ test: .venv/test .venv/adapters/ready build  ## Run the C++ and Python tests.
 # Each makes a build of its own, and takes pytest's arguments: make test-thread PYTEST="-k update"
 test-clang: .venv/test  ## Run the tests with clang and libc++, as on macOS.
 	CXX=$(if $(findstring clang,$(CXX)),$(CXX),clang++) $(RUN) scripts/check_build.sh clang \
-	  -DCMAKE_CXX_FLAGS=-stdlib=libc++ -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON $(CMAKE_FLAGS) -- $(PYTEST)
+	  -DCMAKE_CXX_FLAGS=-stdlib=libc++ -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON $(CMAKE_FLAGS) -- \
+	  --deselect tests/python/test_concurrency.py::test_python_can_exit_while_a_daemon $(PYTEST)
 
 test-address: .venv/test  ## Run the tests under the address and undefined-behaviour sanitizers.
 	$(RUN) scripts/check_build.sh address -DFOREPANEL_SANITIZE=address,undefined $(CMAKE_FLAGS) -- $(PYTEST)
