@@ -25,7 +25,9 @@ def cartoboost_trial(make_model: Callable[[], Any], split: Split) -> Trial:
     def score(result: Any) -> dict[str, float]:
         columns = ["unique_id", "ds", "step", "model", "point"]
         rows = pd.DataFrame(result.predictions(), columns=columns)
-        return split.accuracy(rows.assign(y=rows["point"] * rows["unique_id"].map(scales)), "y")
+        return split.accuracy(
+            rows.assign(point=rows["point"] * rows["unique_id"].map(scales)), "point"
+        )
 
     return Trial(
         run=lambda: forecast(train),

@@ -74,6 +74,6 @@ def chainladder(kind: str, matrix: Any, name: str = "") -> Shared:
         "bornhuetter_ferguson": lambda: cl.BornhuetterFerguson(0.7).fit(paid, None, premium).ibnr_,
         "cape_cod": lambda: cl.CapeCod().fit(paid, None, premium).ibnr_,
         "clark": lambda: (
-            cl.Chainladder().fit(cl.ClarkLDF().fit_transform(paid, None, premium)).ibnr_
+            cl.Chainladder().fit(cl.ClarkLDF().fit_transform(paid, sample_weight=premium)).ibnr_
         ),
     }.get(name), 1
