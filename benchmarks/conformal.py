@@ -5,16 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks._features.catalogue import METHODS
 from benchmarks.harness import Trial, contestant, grid
 
-METHODS = {
-    "split": "SplitConformal",
-    "cqr": "ConformalizedQuantileRegression",
-    "weighted": "WeightedSplit",
-    "nexcp": "NonexchangeableConformalPrediction",
-    "aci": "AdaptiveConformalInference",
-    "agaci": "AggregatedAdaptiveConformalInference",
-}
 CASES = [
     *grid(method=["split", "cqr", "weighted"], shape=["8x30x24", "10000x200x24"]),
     *grid(method=["nexcp", "aci", "agaci"], shape=["8x30x24", "1000x500x24"]),

@@ -19,9 +19,9 @@ std::string format_number(double value) {
 
 std::optional<std::int64_t> whole_number(std::string_view text) {
   std::int64_t number = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const bool is_all = error == std::errc() && stop == text.data() + text.size();
+  return is_all ? std::optional(number) : std::nullopt;
 }
 
 namespace detail {
