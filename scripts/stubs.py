@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 import forepanel
+import forepanel._api  # Defines every model and every set of options.
 from forepanel._forecaster import CLASSES
 from forepanel._options import OPTION_SETS
 

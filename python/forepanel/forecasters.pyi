@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from forepanel._forecaster import Forecaster as Forecaster
+from forepanel._lanes import LaneForecaster as LaneForecaster
+from forepanel._neural import NeuralForecaster as NeuralForecaster
+from forepanel._regression import RegressionForecaster as RegressionForecaster
 
 def list_models() -> list[str]: ...
 def model(name: str, **options: Any) -> Forecaster: ...
