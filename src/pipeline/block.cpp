@@ -214,6 +214,15 @@ Census Block::census(const Share& share, const Job& job) const {
       outlook.steps[h - lag].add(latest.told(h, mean_point),
                                  latest.reaches(h, OpenForecast::corrected));
     }
+    if (!latest.is_all_zero) continue;
+    const std::size_t n_levels = (latest.told.extent(1) - n_points) / 2;
+    const auto raise_row = [&](std::size_t row, std::span<const double> values) {
+      for (std::size_t k = 0; k < n_levels; ++k) {
+        outlook.raise_launch_bound(row * n_levels + k, values.last(n_levels)[k]);
+      }
+    };
+    for (std::size_t h = lag; h < job.horizon(); ++h) raise_row(h - lag, latest.told[h]);
+    if (lag == 0 && latest.total.size() > n_levels) raise_row(job.horizon(), latest.total);
   }
   return census;
 }

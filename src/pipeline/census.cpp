@@ -4,6 +4,11 @@
 
 namespace forepanel {
 
+void GroupOutlook::raise_launch_bound(std::size_t position, double bound) {
+  launch_bounds.resize(std::max(launch_bounds.size(), position + 1));
+  launch_bounds[position] = std::max(launch_bounds[position], bound);
+}
+
 void Census::add(const Census& other) {
   n_series += other.n_series;
   n_values += other.n_values;
@@ -15,6 +20,9 @@ void Census::add(const Census& other) {
     GroupOutlook& own = groups[name];
     add_steps(own.steps, outlook.steps);
     own.has_floor = own.has_floor && outlook.has_floor;
+    for (std::size_t k = 0; k < outlook.launch_bounds.size(); ++k) {
+      own.raise_launch_bound(k, outlook.launch_bounds[k]);
+    }
   }
 }
 

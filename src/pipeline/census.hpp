@@ -13,10 +13,16 @@ namespace forepanel {
 struct GroupOutlook {
   std::vector<GroupStep> steps;
   bool has_floor = true;
+  /// The highest upper bounds of a member that is all zeros, whose launch no error foretells:
+  /// (step, level) and then the levels of the lead time. Empty without such a member.
+  std::vector<double> launch_bounds;
+
+  void raise_launch_bound(std::size_t position, double bound);
 
   static void fields(auto& self, auto&& visit) {
     visit("steps", self.steps);
     visit("has_floor", self.has_floor);
+    visit("launch_bounds", self.launch_bounds);
   }
 };
 

@@ -39,13 +39,11 @@ double spread_of(double squares, double count) {
                    (std::max(count - 1, 0.0) + spread_prior));
 }
 
-/// Mere traces of demand lie far out among the logarithms, and the lognormal mirrors them as vast
-/// demands. It then takes the mean and the variance of the `count` demands instead.
+/// Where the lognormal mirrors traces, it takes the mean and the variance of the `count` demands.
 void discount_traces(std::span<const double> rows, double count, Demands& demands) {
   double mean = 0;
   for (const double y : rows) mean += y > 0 ? y / count : 0;
-  const double half_variance = demands.spread * demands.spread / 2;
-  if (count == 0 || half_variance <= std::log(largest_overshoot * mean / demands.size)) return;
+  if (count == 0 || !mirrors_traces(demands.size, demands.spread, mean)) return;
   double moment = 0;
   for (const double y : rows) moment += y > 0 ? (y / mean) * (y / mean) / count : 0;
   demands.spread = spread_of((count - 1) * std::log(moment), count);
@@ -53,6 +51,10 @@ void discount_traces(std::span<const double> rows, double count, Demands& demand
 }
 
 }  // namespace
+
+bool mirrors_traces(double size, double spread, double mean) {
+  return spread * spread / 2 > std::log(largest_overshoot * mean / size);
+}
 
 double demand_exceeded_by(double share, double centre, double spread, bool is_count) {
   const double size = std::exp(centre - spread * normal_quantile(share));

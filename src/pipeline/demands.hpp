@@ -16,6 +16,10 @@ inline constexpr double usual_spread = 0.6;
 /// The size that a `share` of demands exceed, if their logarithms are normal about `centre`.
 [[nodiscard]] double demand_exceeded_by(double share, double centre, double spread, bool is_count);
 
+/// Mere traces of demand lie far out among the logarithms, and a lognormal of that median `size`
+/// mirrors them as vast demands. It shows in a mean far above the demands' own.
+[[nodiscard]] bool mirrors_traces(double size, double spread, double mean);
+
 struct Demands {
   double level = 0;   ///< The recent mean, since the first demand.
   double chance = 0;  ///< The recent share of rows with a demand, likewise.

@@ -122,6 +122,15 @@ class GroupReplay {
   const Terms& terms_;
 };
 
+/// A sum that cannot be negative reaches at least as high as any of its terms.
+void allow_for_launches(const GroupOutlook& outlook, std::size_t row, std::span<double> values) {
+  const std::span<double> uppers = values.last(values.size() / 2);
+  if (!outlook.has_floor || outlook.launch_bounds.size() < (row + 1) * uppers.size()) return;
+  for (std::size_t k = 0; k < uppers.size(); ++k) {
+    uppers[k] = std::max(uppers[k], outlook.launch_bounds[row * uppers.size() + k]);
+  }
+}
+
 }  // namespace
 
 std::vector<GroupTotal> group_totals(const Census& census, const Tally& tally, Time clock,
@@ -141,6 +150,7 @@ std::vector<GroupTotal> group_totals(const Census& census, const Tally& tally, T
                         bounded_total(sum.value.value(), joint_reach(sum, past.correlation),
                                       record.of_steps.signs_at(h, terms.pace), h, outlook.has_floor,
                                       of_steps, terms.scores)});
+      allow_for_launches(outlook, h, totals.back().values);
     }
     const GroupStep sum = lead_sum(outlook.steps, terms.total_steps, past.correlation);
     if (sum.n_series < 2) continue;  // A total of one step is there already.
@@ -148,6 +158,7 @@ std::vector<GroupTotal> group_totals(const Census& census, const Tally& tally, T
         {group, 0, terms.total_steps, outlook.steps[terms.total_steps - 1].n_series,
          bounded_total(sum.value.value(), joint_reach(sum), record.of_lead.signs_at(0, terms.pace),
                        0, outlook.has_floor, of_lead, terms.scores)});
+    allow_for_launches(outlook, terms.horizon, totals.back().values);
   }
   return totals;
 }

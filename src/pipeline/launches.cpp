@@ -21,6 +21,8 @@ void LaunchOutcomes::add(double outcome, double weight) {
   n_demands += weight;
   logs += weight * size;
   squared_logs += weight * size * size;
+  sizes += weight * outcome;
+  squared_sizes += weight * outcome * outcome;
   is_count = is_count && outcome == std::floor(outcome);
 }
 
@@ -29,19 +31,29 @@ void LaunchOutcomes::add(const LaunchOutcomes& other) {
   n_demands += other.n_demands;
   logs += other.logs;
   squared_logs += other.squared_logs;
+  sizes += other.sizes;
+  squared_sizes += other.squared_sizes;
   is_count = is_count && other.is_count;
 }
 
 void LaunchOutcomes::fade(double decay) {
-  for (double* sum : {&n_outcomes, &n_demands, &logs, &squared_logs}) *sum *= decay;
+  for (double* sum : {&n_outcomes, &n_demands, &logs, &squared_logs, &sizes, &squared_sizes}) {
+    *sum *= decay;
+  }
 }
 
 double LaunchOutcomes::quantile(double score) const {
   const double tail = std::erfc(score / std::numbers::sqrt2) / 2;
   const double chance = n_demands / n_outcomes;
   if (!(tail < chance)) return 0;
-  const double centre = logs / n_demands;
-  const double spread = std::sqrt(std::max(squared_logs / n_demands - centre * centre, 0.0));
+  double centre = logs / n_demands;
+  double spread = std::sqrt(std::max(squared_logs / n_demands - centre * centre, 0.0));
+  const double mean = sizes / n_demands;
+  const double moment = squared_sizes / sizes / mean;
+  if (std::isfinite(moment) && mirrors_traces(std::exp(centre), spread, mean)) {
+    spread = std::sqrt(std::log(std::max(moment, 1.0)));
+    centre = std::log(mean) - spread * spread / 2;
+  }
   // A few launches that were alike do not promise that the next will be.
   return demand_exceeded_by(tail / chance, centre, std::max(spread, usual_spread), is_count);
 }

@@ -14,6 +14,8 @@ struct LaunchOutcomes {
   double n_demands = 0;
   double logs = 0;  ///< Of the demands' sizes.
   double squared_logs = 0;
+  double sizes = 0;
+  double squared_sizes = 0;
   bool is_count = true;
 
   void add(double outcome, double weight);
@@ -28,6 +30,8 @@ struct LaunchOutcomes {
     visit("n_demands", self.n_demands);
     visit("logs", self.logs);
     visit("squared_logs", self.squared_logs);
+    visit("sizes", self.sizes);
+    visit("squared_sizes", self.squared_sizes);
     visit("is_count", self.is_count);
   }
 };

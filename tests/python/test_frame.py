@@ -297,3 +297,5 @@ def test_arrow_views_of_text_are_ids():
         {"unique_id": pa.array("aabb", pa.string_view()), "ds": [1, 2] * 2, "y": [1] * 4}
     )
     assert fp.ForecastFrame.from_frame(table).series_ids == ["a", "b"]
+    coded = pa.table(pl.from_arrow(table).cast({"unique_id": pl.Categorical}))
+    assert fp.ForecastFrame.from_frame(coded).series_ids == ["a", "b"]

@@ -106,6 +106,24 @@ def test_bounds_cover_the_launch_of_an_all_zero_series():
     assert set(noted["id"]) == set(np.flatnonzero(waits))
 
 
+def test_traces_among_the_launches_do_not_inflate_the_bounds():
+    y = launching(300, 30, 0.04)
+    y[::3] *= 1e-16
+    upper = forecast_of(y)["forecast-hi-95"][~y.any(axis=1), -1]
+    assert 10 < upper.min() <= upper.max() < y.max()
+
+
+def test_a_group_of_all_zero_series_may_launch_too():
+    y = launching(300, 30, 0.04)
+    df = frame_of(y).assign(waits=np.repeat(~y.any(axis=1), 30))
+    options = {"models": MODELS, "total_steps": HORIZON, "group_cols": ["waits"]}
+    run = fp.forecast(df, HORIZON, season_length=1, **options)
+    totals = run.totals[run.totals["waits"]]
+    group, members = totals[totals["unique_id"].isna()], totals[totals["unique_id"].notna()]
+    assert group["forecast-hi-95"].iloc[-1] >= members["forecast-hi-95"].max() > 0
+    assert group["forecast-hi-95"].iloc[-2] > 0
+
+
 def test_series_that_never_begin_keep_bounds_without_width():
     y = np.random.default_rng(0).poisson(20, (40, 30)) * (np.arange(40)[:, None] >= 10)
     assert not forecast_of(y)["forecast-hi-95"][:10].any()

@@ -465,6 +465,13 @@ def test_another_spelling_of_an_id_is_not_guessed(cycle):
     assert "the run's time is 'day'" in cycle("store,sku,at,sales\nNorth,a,2024-04-04,7", status=2)
 
 
+def test_both_spellings_in_one_update_are_not_guessed(cycle):
+    cycle(lines("store,day,sales", "North,{0},5\nSouth,{0},6"))
+    later = "store,day,sales\nNorth,2024-04-02,7\nNORTH,2024-04-03,8"
+    assert "'NORTH' in column 'store'" in cycle(later, status=2)
+    assert "1 new series" in cycle(later.replace("04-03", "04-02"))
+
+
 def test_files_may_end_within_a_period(cycle, sales):
     cycle(days(sales, 0, 100), "--aggregate", "W")
     assert "0 new complete periods" in cycle(days(sales, 100, 102))

@@ -12,7 +12,7 @@ import polars as pl
 
 from forepanel._columns import has_column, listed, match_column
 from forepanel._files.cells import Habits, distinct_labels, first
-from forepanel._files.ids import appearance, doubt, folded, merged
+from forepanel._files.ids import appearance, doubt, folded, merged, usual_spellings
 from forepanel._files.numbers import FLAGS
 from forepanel._files.table import Table, read_table
 from forepanel._labels import Labels, split_id
@@ -91,7 +91,7 @@ def as_in_run(frame: pl.DataFrame, labels: Labels, path: Path) -> pl.DataFrame:
 def with_known_ids(
     frame: pl.DataFrame, labels: Labels, ids: Sequence[str], table: Table
 ) -> pl.DataFrame:
-    """Settle each new label that folds like one of the run's `ids`, unless the file has both.
+    """Settle each new label that folds like one of the run's `ids`, unless the two share a time.
 
     An update cannot be taken back, so neither reading is guessed. `table` gets the notes.
     """
@@ -108,17 +108,35 @@ def with_known_ids(
             pl.DataFrame({"own": own, "like": folded(own)}).filter(pl.col("like").is_unique())
             for own in (old, new)
         )
+        if table.habits.alike_ids is None:
+            _refuse_both_spellings(frame, labels, new.alias(name), before)
         pairs = now.join(before, on="like", maintain_order="left")
         if changes := {own: usual for own, _, usual in pairs.iter_rows() if own != usual}:
             differ = pairs.filter(appearance(pairs["own"]) != appearance(pairs["own_right"]))
             if table.habits.alike_ids is None and len(differ):
-                unsure = {own: usual for own, _, usual in differ.iter_rows()}
-                raise DataError(
-                    f"{doubt(name, unsure)}, which the run has; set `alike_ids=merge` to continue "
-                    "those series, or `alike_ids=keep` to start new ones"
-                )
+                raise _unsure(name, {own: usual for own, _, usual in differ.iter_rows()})
             frame = frame.with_columns(merged(frame[name], changes, table.notes))
     return frame
+
+
+def _refuse_both_spellings(
+    frame: pl.DataFrame, labels: Labels, new: pl.Series, before: pl.DataFrame
+) -> None:
+    """`new` has the labels of one column, and `before` the run's with their folded forms."""
+    now = pl.DataFrame({"own": new, "like": folded(new)}).filter(pl.col("like").is_duplicated())
+    pairs = now.join(before, on="like", maintain_order="left")
+    others = [c for c in (*labels.id_cols, labels.time_col) if c != new.name and c in frame]
+    if len(pairs) and (apart := usual_spellings(frame, new.name, pairs["own"], others)):
+        unsure = {*apart, *apart.values()}
+        rows = pairs.iter_rows()
+        raise _unsure(new.name, {a: b for a, _, b in rows if a != b and a in unsure})
+
+
+def _unsure(name: str, usual: dict[str, str]) -> DataError:
+    return DataError(
+        f"{doubt(name, usual)}, which the run has; set `alike_ids=merge` to continue "
+        "those series, or `alike_ids=keep` to start new ones"
+    )
 
 
 def _spelled(column: pl.Series, type_: str) -> pl.Series:

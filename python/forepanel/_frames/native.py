@@ -46,12 +46,16 @@ def _plain_arrow(data: Any) -> Any:
     """PyArrow cannot select rows from views of text, which Polars exports."""
     import pyarrow as pa
 
-    if not isinstance(data, pa.Table) or pa.string_view() not in data.schema.types:
-        return data
-    plain = (
-        f.with_type(pa.large_string()) if f.type == pa.string_view() else f for f in data.schema
-    )
-    return data.cast(pa.schema(plain))
+    def plain(cells: Any) -> Any:
+        if isinstance(cells, pa.DictionaryArray):
+            return pa.DictionaryArray.from_arrays(cells.indices, plain(cells.dictionary))
+        return cells.cast(pa.large_string())
+
+    for k, field in enumerate(data.schema if isinstance(data, pa.Table) else ()):
+        is_coded = pa.types.is_dictionary(field.type)
+        if (field.type.value_type if is_coded else field.type) == pa.string_view() and len(data):
+            data = data.set_column(k, field.name, pa.chunked_array(map(plain, data[k].chunks)))
+    return data
 
 
 def column_of(frame: nw.DataFrame[Any], name: str) -> nw.Series[Any]:
