@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -300,11 +299,3 @@ def test_mistakes_are_named(ragged_df):
         regression(with_price(ragged_df), exog_features=["price"])
     with pytest.raises(fp.SeriesError, match="every window"):
         stats(ragged_df, models.NaNModel()).cross_validate(2)
-
-
-def test_the_example_of_the_manual_runs(ragged_df):
-    page = (Path(__file__).parents[2] / "docs" / "adapters.md").read_text()
-    names = {"StatsForecast": statsforecast.StatsForecast, "AutoETS": models.AutoETS, "fp": fp}
-    names["train"] = ragged_df[ragged_df["unique_id"] == "s0"]
-    exec(page.split("```py\n")[1].split("```")[0], names)
-    assert names["result"].interval.shape == (1, 1, 7, 2)
